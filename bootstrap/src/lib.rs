@@ -1,0 +1,4 @@
+//! Installs, provisions, diagnoses and removes omo.
+
+pub mod fault;
+pub mod progress;

@@ -1,0 +1,209 @@
+//! Running other programs, with a time limit and no survivors.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+const POLL: Duration = Duration::from_millis(20);
+const MAX_CAPTURED: usize = 64 << 20;
+
+/// A child and everything that it starts. Dropping it ends them all.
+#[derive(Debug)]
+pub struct Tree(Box<dyn ChildWrapper>);
+
+impl Tree {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        let mut wrapped = CommandWrap::from(command);
+        #[cfg(unix)]
+        wrapped.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        wrapped.wrap(process_wrap::std::JobObject);
+        let named = |error: io::Error| io::Error::new(error.kind(), format!("cannot start {program}: {error}"));
+        wrapped.spawn().map(Self).map_err(named)
+    }
+
+    pub fn stdin(&mut self) -> Option<ChildStdin> {
+        self.0.stdin().take()
+    }
+
+    pub fn stdout(&mut self) -> Option<ChildStdout> {
+        self.0.stdout().take()
+    }
+
+    /// The first process's status, whatever its children still do.
+    pub fn exit_status(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.inner_mut().try_wait()
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        // Both fail only when nothing is left to end.
+        let _ = self.0.start_kill();
+        let _ = self.0.inner_mut().wait();
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Finished(ExitStatus),
+    TimedOut,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pipe {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Output {
+    pub fn succeeded(&self) -> bool {
+        matches!(self.exit, Exit::Finished(status) if status.success())
+    }
+
+    pub fn stdout_text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).trim().to_owned()
+    }
+
+    pub fn stderr_text(&self) -> String {
+        String::from_utf8_lossy(&self.stderr).trim().to_owned()
+    }
+
+    /// Why it did not succeed, in the program's own words where it gave any.
+    pub fn complaint(&self) -> String {
+        match (self.exit, self.stderr_text()) {
+            (Exit::TimedOut, _) => "it did not answer in time".to_owned(),
+            (Exit::Cancelled, _) => "it was cancelled".to_owned(),
+            (Exit::Finished(status), text) if text.is_empty() => status.to_string(),
+            (Exit::Finished(_), text) => text,
+        }
+    }
+}
+
+/// Runs a program with no input and collects what it prints. `Err` means that it did not start, or flooded us.
+pub fn run(command: Command, limit: Duration) -> io::Result<Output> {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let flooded = std::cell::Cell::new(false);
+    let exit = stream(command, limit, &|| flooded.get(), |pipe, bytes| {
+        let sink = if pipe == Pipe::Stdout { &mut stdout } else { &mut stderr };
+        sink.extend_from_slice(bytes);
+        flooded.set(flooded.get() || sink.len() > MAX_CAPTURED);
+    })?;
+    if flooded.get() {
+        return Err(io::Error::other(format!("the program printed more than {} MB", MAX_CAPTURED >> 20)));
+    }
+    Ok(Output { exit, stdout, stderr })
+}
+
+/// Runs a program with no input, passing on its output as it comes.
+pub fn stream(
+    mut command: Command,
+    limit: Duration,
+    cancelled: &dyn Fn() -> bool,
+    mut on_output: impl FnMut(Pipe, &[u8]),
+) -> io::Result<Exit> {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let started = Instant::now();
+    let mut tree = Tree::spawn(command)?;
+    let (sender, chunks) = mpsc::sync_channel(16);
+    forward(tree.stdout(), Pipe::Stdout, sender.clone());
+    forward(tree.0.stderr().take(), Pipe::Stderr, sender);
+
+    let mut pause = Duration::from_micros(50);
+    let exit = loop {
+        match chunks.recv_timeout(POLL) {
+            Ok((pipe, bytes)) => on_output(pipe, &bytes),
+            Err(RecvTimeoutError::Timeout) => {}
+            // The pipes close just before the exit shows, so look again soon.
+            Err(RecvTimeoutError::Disconnected) => {
+                thread::sleep(pause);
+                pause = (pause * 2).min(POLL);
+            }
+        }
+        if let Some(status) = tree.exit_status()? {
+            break Exit::Finished(status);
+        } else if cancelled() {
+            break Exit::Cancelled;
+        } else if started.elapsed() > limit {
+            break Exit::TimedOut;
+        }
+    };
+    drop(tree);
+    // A process that left the tree may hold the pipes for ever.
+    let deadline = Instant::now() + Duration::from_secs(1);
+    while let Some(left) = deadline.checked_duration_since(Instant::now())
+        && let Ok((pipe, bytes)) = chunks.recv_timeout(left)
+    {
+        on_output(pipe, &bytes);
+    }
+    Ok(exit)
+}
+
+fn forward(reader: Option<impl Read + Send + 'static>, pipe: Pipe, sender: SyncSender<(Pipe, Vec<u8>)>) {
+    let Some(mut reader) = reader else { return };
+    thread::spawn(move || {
+        let mut buffer = vec![0; 64 * 1024];
+        while let Ok(length @ 1..) = reader.read(&mut buffer) {
+            if sender.send((pipe, buffer[..length].to_vec())).is_err() {
+                break;
+            }
+        }
+    });
+}
+
+/// Starts a program that outlives this one and holds none of its pipes.
+pub fn detach(mut command: Command) -> io::Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    CommandWrap::from(command).wrap(process_wrap::std::ProcessSession).spawn()?;
+    #[cfg(not(unix))]
+    command.spawn()?;
+    Ok(())
+}
+
+/// A path as one word of a command that a person will paste.
+pub fn shell_word(path: &Path) -> String {
+    shell_words::quote(&path.to_string_lossy()).into_owned()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn sh(script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn keeps_both_pipes_and_the_exit_code() {
+        let output = run(sh("echo out; echo err >&2; exit 3"), Duration::from_secs(60)).unwrap();
+        assert!(matches!(output.exit, Exit::Finished(status) if status.code() == Some(3)));
+        assert_eq!((output.stdout_text().as_str(), output.complaint().as_str()), ("out", "err"));
+    }
+
+    #[test]
+    fn a_child_that_holds_the_pipes_does_not_hold_the_caller() {
+        assert!(run(sh("sleep 600 & exit 0"), Duration::from_secs(60)).unwrap().succeeded());
+    }
+
+    #[test]
+    fn a_silent_program_times_out() {
+        assert_eq!(run(sh("sleep 600"), Duration::from_millis(50)).unwrap().exit, Exit::TimedOut);
+    }
+}
