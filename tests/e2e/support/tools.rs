@@ -1,0 +1,57 @@
+//! The programs and downloads that `scripts/test` installs, and files that all tests share.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// Not the system's temporary folder, which Codex's sandbox can write.
+pub fn scratch() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR"))
+}
+
+pub fn omo() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_omo"))
+}
+
+pub fn codex() -> PathBuf {
+    let target = fs_err::read_dir(installed("codex/vendor")).unwrap().next().expect("Codex for one target");
+    target.unwrap().path().join("bin/codex")
+}
+
+pub fn ast_grep() -> PathBuf {
+    installed("ast-grep/ast-grep")
+}
+
+/// The real npm tarballs of ast-grep and Codex, named as `npm pack` names them.
+pub fn tarballs() -> PathBuf {
+    installed("tarballs")
+}
+
+/// A program of this machine.
+pub fn system(name: &str) -> PathBuf {
+    which::which(name).unwrap_or_else(|_| panic!("the tests need `{name}` on PATH"))
+}
+
+/// A folder that is filled once and then only read, by every test and every later run.
+pub fn shared(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
+    let folder = scratch().join("shared").join(name);
+    fs_err::create_dir_all(folder.parent().unwrap()).unwrap();
+    let lock = std::fs::File::create(folder.with_file_name(format!("{name}.lock"))).unwrap();
+    lock.lock().unwrap();
+    if !folder.exists() {
+        let stage = tempfile::tempdir_in(scratch()).unwrap();
+        fill(stage.path());
+        fs_err::rename(stage.path(), &folder).unwrap();
+    }
+    folder
+}
+
+fn installed(name: &str) -> PathBuf {
+    let tools = env::var_os("OMO_TEST_TOOLS").map_or_else(|| repository().join("target/test-tools"), PathBuf::from);
+    let path = tools.join(name);
+    assert!(path.exists(), "{} is missing; run the tests with scripts/test", path.display());
+    path
+}
