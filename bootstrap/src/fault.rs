@@ -38,7 +38,6 @@ pub enum Reason {
     NoRegistry,
     WriteFailed,
     ConfigUnparsable,
-    NotOurs,
     PluginMissing,
     // The launcher writes these three.
     NoBinary,

@@ -1,0 +1,4 @@
+//! What a user's prompt asks of omo.
+
+mod prose;
+pub mod ultrawork;

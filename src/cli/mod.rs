@@ -1,0 +1,94 @@
+//! The command line.
+
+mod bundle;
+mod doctor;
+mod output;
+mod progress;
+mod setup;
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use omo_bootstrap::fault::Fault;
+use omo_host::Layout;
+
+use output::Output;
+
+#[derive(Parser)]
+#[command(name = "omo", version, about)]
+struct Cli {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Same as after `install` or `uninstall`
+    #[arg(long, hide = true)]
+    dry_run: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add the plugin to Codex and set up its tools
+    Install(setup::Install),
+    /// Take back what omo wrote, sparing what you have edited since
+    Uninstall(setup::Uninstall),
+    /// Run the set-up again, in the foreground
+    Bootstrap(setup::Bootstrap),
+    /// Say what is set up, what is missing and how to mend it
+    Doctor,
+    /// Make a release marketplace
+    #[command(hide = true)]
+    Bundle(bundle::Bundle),
+    /// Answer one Codex hook event, read from stdin
+    #[command(hide = true)]
+    Hook,
+    /// Serve MCP on stdin and stdout
+    #[command(hide = true)]
+    Mcp,
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // Not clap's exit code 2, which tells Codex to block.
+        Err(usage) => return exit_code(usage.print().is_ok() && !usage.use_stderr()),
+    };
+    match run(cli) {
+        Ok(succeeded) => exit_code(succeeded),
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            if let Some(hint) = error.downcast_ref::<Fault>().and_then(|fault| fault.hint.as_ref()) {
+                eprintln!("hint: {hint}");
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn exit_code(succeeded: bool) -> ExitCode {
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Returns whether the command succeeded.
+fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
+    let output = Output { json };
+    let layout = Layout::discover()?;
+    match command {
+        Command::Install(install) => install.run(&layout, dry_run, output),
+        Command::Uninstall(uninstall) => uninstall.run(&layout, dry_run, output),
+        _ if dry_run => anyhow::bail!("a leading --dry-run goes with `install` or `uninstall`; nothing was done"),
+        Command::Bootstrap(bootstrap) => bootstrap.run(&layout, output),
+        Command::Doctor => doctor::run(&layout, output),
+        Command::Bundle(bundle) => bundle.run(output),
+        Command::Hook => crate::hook::run_command(&layout).map(|()| true),
+        Command::Mcp => crate::mcp::serve(layout).map(|()| true),
+    }
+}
