@@ -1,5 +1,6 @@
 //! Asks a program what it is, since a file name proves nothing.
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::Command;
@@ -13,11 +14,13 @@ use semver::Version;
 use super::Tool;
 
 /// Generous, because a virus scanner may read the whole program before its first run.
-pub(super) const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
 /// The version that `program` reports, if it runs and is `tool`.
 pub(super) fn version(tool: Tool, program: &Path) -> Result<Version> {
-    let output = match ask(tool, program) {
+    // Even `codex --version` writes into Codex's home, unless there is no such folder.
+    let no_home = (tool == Tool::Codex).then(|| ("CODEX_HOME", env::temp_dir().join("omo-no-codex-home").into()));
+    let output = match ask(program, &["--version"], no_home) {
         Err(error) if error.kind() == ErrorKind::NotFound && program.is_file() => {
             bail!("this system lacks the loader or interpreter that it was built for")
         }
@@ -28,15 +31,12 @@ pub(super) fn version(tool: Tool, program: &Path) -> Result<Version> {
     parse(tool, &answer).with_context(|| format!("it is not {}: --version gave {:?}", tool.name(), one_line(&answer)))
 }
 
-fn ask(tool: Tool, program: &Path) -> io::Result<Output> {
+/// Runs a program that may have only just been written.
+pub(super) fn ask(program: &Path, arguments: &[&str], variable: Option<(&str, OsString)>) -> io::Result<Output> {
     let mut retries = 0..100;
     loop {
         let mut command = Command::new(program);
-        command.arg("--version");
-        if tool == Tool::Codex {
-            // Even `--version` writes into Codex's home, unless there is no such folder.
-            command.env("CODEX_HOME", env::temp_dir().join("omo-no-codex-home"));
-        }
+        command.args(arguments).envs(variable.clone());
         match process::run(command, ANSWER_LIMIT) {
             // A child that another thread is starting can briefly hold a new file open for writing.
             Err(error) if error.kind() == ErrorKind::ExecutableFileBusy && retries.next().is_some() => {

@@ -2,13 +2,12 @@
 
 use std::env;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use omo_host::{Layout, process};
+use omo_host::Layout;
 use reqwest::Url;
 
-use super::identify::{ANSWER_LIMIT, one_line};
+use super::identify::{self, one_line};
 use super::settings::{NODE_MIRROR, REGISTRY};
 use super::{Pin, Platform, Settings, Tool, lookup};
 use crate::fault::{Fault, Reason};
@@ -55,11 +54,9 @@ fn npms_registry(layout: &Layout, settings: &Settings) -> Result<Url> {
 fn ask(npm: &Path, settings: &Settings) -> Result<Url> {
     // npm is a script that looks for `node` on PATH.
     let search_path = npm.parent().into_iter().chain(settings.search_path.iter().map(AsRef::as_ref));
-    let mut command = Command::new(npm);
     // With `--global`, the open project's `.npmrc` has no say in which address omo calls.
-    command.args(["config", "get", "registry", "--global", "--no-update-notifier", "--logs-max=0"]);
-    command.env("PATH", env::join_paths(search_path)?);
-    let output = process::run(command, ANSWER_LIMIT)?;
+    let arguments = ["config", "get", "registry", "--global", "--no-update-notifier", "--logs-max=0"];
+    let output = identify::ask(npm, &arguments, Some(("PATH", env::join_paths(search_path)?)))?;
     ensure!(output.succeeded(), "{}", one_line(&without_addresses(&output.complaint())));
     output.stdout_text().lines().rev().find_map(web_address).context("its answer is not an http or https address")
 }

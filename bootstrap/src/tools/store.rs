@@ -45,10 +45,10 @@ impl Store {
         rename(tree, &target)
     }
 
-    /// Sweeps unless someone else is at work here. A store with nothing to sweep is not written to.
+    /// Takes the lock and sweeps. A store with nothing to sweep is not written to.
     pub fn tidy(&self, working: Option<&Pin>) {
         if !self.leftovers(working).is_empty()
-            && let Ok(Some(held)) = Lock::try_exclusive(&self.folder.join(LOCK))
+            && let Ok(held) = self.lock()
         {
             self.sweep(&held, working);
         }
