@@ -3,6 +3,7 @@
 pub mod autonomous;
 mod spelling;
 
+use std::fs::Permissions;
 use std::path::PathBuf;
 
 use omo_host::process::shell_word;
@@ -17,6 +18,7 @@ const MAX_BYTES: u64 = 8 << 20;
 pub struct Config {
     path: PathBuf,
     text: String,
+    permissions: Option<Permissions>,
     pub document: DocumentMut,
 }
 
@@ -28,13 +30,14 @@ impl Config {
             Fault::new(Reason::ConfigUnparsable, format!("{} was left alone: {cause}", path.display()))
                 .with_hint(edit_command(layout))
         };
-        if fs_err::metadata(&path).is_ok_and(|file| file.len() > MAX_BYTES) {
+        let metadata = fs_err::metadata(&path).ok();
+        if metadata.as_ref().is_some_and(|file| file.len() > MAX_BYTES) {
             return Err(unparsable(&"it is larger than 8 MB"));
         }
         let text =
             files::optional(fs_err::read_to_string(&path)).map_err(|error| unparsable(&error))?.unwrap_or_default();
         let document = spelling::plain(&text).parse().map_err(|error| unparsable(&error))?;
-        Ok(Self { path, text, document })
+        Ok(Self { path, text, permissions: metadata.map(|file| file.permissions()), document })
     }
 
     pub fn get(&self, keys: &[&str]) -> Option<&Item> {
@@ -66,19 +69,24 @@ impl Config {
         Ok(())
     }
 
-    /// Codex drops a BOM and carriage returns when it edits the file. This puts them back around its edits.
+    /// Codex drops a BOM, carriage returns and the mode when it edits the file. This puts them back around its edits.
     pub fn restore_spelling(self, layout: &Layout) -> Result<(), Fault> {
         let now = Self::read(layout)?;
         let text = spelling::restore(&self.text, &now.text);
         if text != now.text {
             files::write_atomic(&self.path, text)?;
         }
-        Ok(())
+        self.restore_permissions()
     }
 
     /// Undoes whatever was written since this was read.
     pub fn roll_back(self) -> Result<(), Fault> {
-        Ok(files::write_atomic(&self.path, self.text)?)
+        files::write_atomic(&self.path, &self.text)?;
+        self.restore_permissions()
+    }
+
+    fn restore_permissions(self) -> Result<(), Fault> {
+        Ok(self.permissions.map_or(Ok(()), |permissions| fs_err::set_permissions(&self.path, permissions))?)
     }
 }
 
