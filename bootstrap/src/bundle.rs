@@ -83,7 +83,7 @@ pub fn write(out: &Path, mut plugin: PluginFiles, binaries: &BTreeMap<String, Pa
 
     let parent = std::path::absolute(out)?.parent().context("the bundle needs a parent folder")?.to_owned();
     fs_err::create_dir_all(&parent)?;
-    let staging = tempfile::Builder::new().prefix(".bundle-").tempdir_in(parent)?;
+    let staging = tempfile::Builder::new().prefix(files::STAGED).tempdir_in(parent)?;
     let put = |path: &str, bytes: &[u8]| -> Result<PathBuf> {
         let target = staging.path().join(path);
         fs_err::create_dir_all(target.parent().unwrap_or(staging.path()))?;

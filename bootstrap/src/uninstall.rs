@@ -27,7 +27,10 @@ pub fn run(layout: &Layout, dry_run: bool) -> Result<Summary> {
         "{PLUGIN_ID} here is LazyCodex, not omo; remove it with its own uninstall command, or replace it with `omo install`"
     );
     let lock_path = setup::lock_path(layout);
-    let _no_pass_meanwhile = (!dry_run && lock_path.exists()).then(|| Lock::exclusive(&lock_path)).transpose()?;
+    let no_pass_meanwhile = (!dry_run && lock_path.exists()).then(|| Lock::exclusive(&lock_path)).transpose()?;
+    if let Some(held) = &no_pass_meanwhile {
+        setup::sweep(layout, held);
+    }
     let receipt = Receipt::of(layout);
     let mut removal = Removal { dry_run, summary: Summary::default() };
 

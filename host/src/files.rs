@@ -3,12 +3,15 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+/// How the name of a file or folder starts until it is renamed into place.
+pub const STAGED: &str = ".omo-staged-";
+
 /// Replaces a file in one step. A link keeps pointing where it did, and the mode is kept.
 pub fn write_atomic(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
     fs_err::create_dir_all(folder)?;
-    let mut staged = tempfile::Builder::new().prefix(".omo-").tempfile_in(folder)?;
+    let mut staged = tempfile::Builder::new().prefix(STAGED).tempfile_in(folder)?;
     staged.write_all(contents.as_ref())?;
     if let Ok(existing) = fs_err::metadata(&target) {
         staged.as_file().set_permissions(existing.permissions())?;
@@ -18,6 +21,15 @@ pub fn write_atomic(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
         io::Error::new(failure.error.kind(), message)
     })?;
     Ok(())
+}
+
+/// Removes what a killed writer left in a folder. The caller must keep that folder's other writers out.
+pub fn sweep_staged(folder: &Path) {
+    let is_staged = |path: &&PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STAGED));
+    for path in children(folder).iter().filter(is_staged) {
+        // One that stays costs only space, and the next sweep tries again.
+        let _ = remove(path);
+    }
 }
 
 /// Turns "no such file" into `None`.

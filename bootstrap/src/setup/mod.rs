@@ -6,8 +6,8 @@ pub mod schedule;
 
 use std::path::PathBuf;
 
-use omo_host::Layout;
 use omo_host::lock::Lock;
+use omo_host::{Layout, files};
 use serde::Serialize;
 
 use crate::binaries;
@@ -54,6 +54,13 @@ pub fn lock_path(layout: &Layout) -> PathBuf {
     layout.bootstrap().join("pass.lock")
 }
 
+/// Clears what a killed pass or install had begun to write.
+pub(crate) fn sweep(layout: &Layout, _held: &Lock) {
+    for folder in [layout.codex_home().to_owned(), layout.roles(), layout.data(), layout.bootstrap()] {
+        files::sweep_staged(&folder);
+    }
+}
+
 /// Waits for any other pass, then makes one.
 pub fn run(layout: &Layout, progress: &dyn Progress) -> Result<Report, Fault> {
     let lock = Lock::exclusive(&lock_path(layout))?;
@@ -69,7 +76,8 @@ pub fn run_if_due(layout: &Layout, progress: &dyn Progress) -> Result<Report, Fa
     }
 }
 
-pub(crate) fn pass(layout: &Layout, progress: &dyn Progress, _held: &Lock) -> Result<Report, Fault> {
+pub(crate) fn pass(layout: &Layout, progress: &dyn Progress, held: &Lock) -> Result<Report, Fault> {
+    sweep(layout, held);
     let mut steps = Steps { layout, progress, transcript: Transcript::of(layout), report: Report::default() };
     steps.transcript.rotate();
     steps.transcript.line(&format!("started omo {}", crate::VERSION));
