@@ -12,7 +12,7 @@ use crate::install::other_source;
 use crate::lazycodex::Leftovers;
 use crate::receipt::{Ownership, Receipt};
 use crate::setup::{self, link};
-use crate::tools::Tool;
+use crate::tools::{Platform, Tool};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Summary {
@@ -45,11 +45,16 @@ pub fn run(layout: &Layout, dry_run: bool) -> Result<Summary> {
     for path in receipt.links.iter().filter(|path| link::is_ours(layout, path)) {
         removal.path(path)?;
     }
-    for tool in Tool::ALL.into_iter().filter(|tool| tool.folder(layout).exists()) {
+    for tool in Tool::ALL {
+        let folder = tool.folder(layout);
+        // Other installers use the same folder.
+        if Platform::current().and_then(|platform| tool.pin(platform)).is_ok_and(|pin| folder.join(pin.folder).exists())
+        {
+            removal.summary.removed.push(format!("omo's {} in {}", tool.name(), folder.display()));
+        }
         if !dry_run {
             tool.remove(layout)?;
         }
-        removal.summary.removed.push(format!("omo's {} in {}", tool.name(), tool.folder(layout).display()));
     }
     removal.path(&layout.plugin_cache())?;
     // Last, because it holds the receipt: an uninstall that is cut short can be run again.
