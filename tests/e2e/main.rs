@@ -1,5 +1,17 @@
 //! The real binary and the real Codex, driven by a scripted model. Run them with `scripts/test`.
 #![cfg(unix)]
 
+mod bundle_route;
+mod config;
+mod doctor;
+mod downloads;
+mod edges;
+mod install;
+mod kills;
+mod lazycodex;
 mod rig;
+mod source_route;
 mod support;
+mod ultrawork;
+mod uninstall;
+mod upgrade;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use omo_host::digest;
@@ -17,6 +17,10 @@ pub fn read(path: impl AsRef<Path>) -> String {
 #[track_caller]
 pub fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
     fs_err::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+    // A hard link is shared with other tests, so it is replaced and not written through.
+    if path.as_ref().metadata().is_ok_and(|file| file.nlink() > 1) {
+        fs_err::remove_file(&path).unwrap();
+    }
     fs_err::write(path, contents).unwrap();
 }
 
@@ -37,7 +41,7 @@ pub fn copy_tree(from: &Path, to: &Path) {
     }
 }
 
-/// Every file and link under a folder, with its contents and mode.
+/// Every file, link and folder under a folder, with its contents and mode.
 #[derive(Debug)]
 pub struct Snapshot(BTreeMap<String, String>);
 
@@ -50,14 +54,17 @@ impl Snapshot {
     pub fn without(folder: &Path, skip: impl Fn(&str) -> bool) -> Self {
         let name = |path: &Path| path.strip_prefix(folder).unwrap().to_string_lossy().into_owned();
         let entries = WalkDir::new(folder).into_iter().filter_entry(|entry| !skip(&name(entry.path())));
-        let files = entries.map(Result::unwrap).filter(|entry| !entry.file_type().is_dir());
-        Self(files.map(|entry| (name(entry.path()), describe(entry.path()))).collect())
+        Self(entries.map(Result::unwrap).map(|entry| (name(entry.path()), describe(entry.path()))).collect())
     }
 
     /// The paths that were added, removed or changed.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
         let paths: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
         paths.into_iter().filter(|path| self.0.get(*path) != other.0.get(*path)).map(String::as_str).collect()
+    }
+
+    pub fn paths(&self) -> Vec<&str> {
+        self.0.keys().map(String::as_str).collect()
     }
 
     #[track_caller]
@@ -70,6 +77,7 @@ impl Snapshot {
 fn describe(path: &Path) -> String {
     match path.read_link() {
         Ok(target) => format!("link to {}", target.display()),
+        Err(_) if path.is_dir() => "folder".to_owned(),
         Err(_) => format!("{:o} {}", path.metadata().unwrap().permissions().mode(), digest::of_file(path).unwrap()),
     }
 }

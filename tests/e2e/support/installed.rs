@@ -6,7 +6,23 @@ use std::path::PathBuf;
 use omo_host::{Layout, PLUGIN_ID};
 use serde_json::Value;
 
-use super::{User, shared_bundle, tools, wait_until};
+use super::{McpClient, Ran, Snapshot, User, shared_bundle, tools, wait_until};
+
+pub const NOTICE: &str = "omo bootstrap running in background — restart the session when it completes";
+
+/// What Codex keeps in its home for itself, besides its databases.
+const CODEX_STATE: &[&str] = &[
+    ".hook-trust",
+    ".tmp",
+    "tmp",
+    "log",
+    "sessions",
+    "skills",
+    "shell_snapshots",
+    "installation_id",
+    "thread-writer-locks",
+    ".sandbox_migration",
+];
 
 impl User {
     /// omo is installed from a bundle, approved and bootstrapped. Node is on PATH, and nothing was downloaded.
@@ -14,7 +30,11 @@ impl User {
         let user = Self::new().with_tools();
         user.add_plugin(shared_bundle());
         user.approve_hooks();
-        user.run(user.plugin_root().join("bin/omo"), &["bootstrap"]).ok();
+        // Linked, which spares each test the launcher's copying and hashing of a large binary.
+        let bundled = shared_bundle().join("dist").join(omo_bootstrap::bundle::this_platform()).join("omo");
+        fs_err::create_dir_all(user.binary().parent().unwrap()).unwrap();
+        fs_err::hard_link(bundled, user.binary()).unwrap();
+        user.bootstrap().ok();
         user
     }
 
@@ -45,13 +65,60 @@ impl User {
         versions.next().expect("the plugin is not installed").unwrap().path()
     }
 
+    pub fn launcher(&self) -> PathBuf {
+        self.plugin_root().join("bin/omo")
+    }
+
+    /// Where the installed plugin's binary belongs.
+    pub fn binary(&self) -> PathBuf {
+        let release = super::read(self.plugin_root().join("bin/release"));
+        self.layout().binaries().join(release.lines().next().unwrap()).join("omo")
+    }
+
+    /// The role files that the plugin ships, at the paths where Codex reads them.
+    pub fn role_files(&self) -> Vec<PathBuf> {
+        let shipped = omo_host::files::children(&tools::repository().join("plugin/roles"));
+        shipped.iter().map(|role| self.layout().roles().join(role.file_name().unwrap())).collect()
+    }
+
+    /// A pass in the foreground, through the launcher.
+    #[track_caller]
+    pub fn bootstrap(&self) -> Ran {
+        self.run(self.launcher(), &["bootstrap"])
+    }
+
+    /// omo's MCP server, started as Codex starts it.
+    pub fn mcp_server(&self) -> McpClient {
+        let mut command = self.command(self.launcher());
+        command.arg("mcp").current_dir(self.plugin_root());
+        McpClient::start(command)
+    }
+
+    /// The home folder, less Codex's own state.
+    pub fn snapshot(&self) -> Snapshot {
+        let is_state = |name: &str| CODEX_STATE.contains(&name) || name.contains(".sqlite");
+        Snapshot::without(&self.home, |path| path.strip_prefix(".codex/").is_some_and(is_state))
+    }
+
+    /// The hint of the component's newest fault, which must have this reason.
+    #[track_caller]
+    pub fn hint_for(&self, component: &str, reason: &str) -> String {
+        let transcript = self.transcript();
+        let line = transcript.lines().rfind(|line| line.contains(&format!("Z degraded component={component} ")));
+        let line = line.filter(|line| line.contains(&format!(" reason={reason} ")));
+        let (_, hint) = line
+            .and_then(|line| line.rsplit_once(" hint="))
+            .unwrap_or_else(|| panic!("no {component} {reason} in:\n{transcript}"));
+        hint.to_owned()
+    }
+
     /// Empty until a bootstrap has begun.
     pub fn transcript(&self) -> String {
         fs_err::read_to_string(self.layout().bootstrap().join("bootstrap.log")).unwrap_or_default()
     }
 
     pub fn finished_bootstraps(&self) -> usize {
-        self.transcript().lines().filter(|line| line.split(' ').any(|word| word == "finished")).count()
+        self.transcript().lines().filter(|line| line.split(' ').nth(1) == Some("finished")).count()
     }
 
     #[track_caller]

@@ -34,12 +34,18 @@ fn remove_older_bundles() {
 impl User {
     /// A bundle of the binary under test, with the plugin's version replaced.
     pub fn bundle_of_version(&self, version: &str) -> PathBuf {
+        self.edited_bundle(version, |_| {})
+    }
+
+    /// The same, after `edit` has changed the plugin's folder.
+    pub fn edited_bundle(&self, version: &str, edit: impl FnOnce(&Path)) -> PathBuf {
         let (plugin, bundle) = (self.scratch(&format!("plugin-{version}")), self.scratch(&format!("bundle-{version}")));
         copy_tree(&tools::repository().join("plugin"), &plugin);
         let manifest_path = plugin.join(".codex-plugin/plugin.json");
         let mut manifest: Value = serde_json::from_str(&read(&manifest_path)).unwrap();
         manifest["version"] = json!(version);
         write(manifest_path, manifest.to_string());
+        edit(&plugin);
         self.omo(&["bundle", "--out", bundle.to_str().unwrap(), "--plugin", plugin.to_str().unwrap()]).ok();
         bundle
     }

@@ -28,6 +28,7 @@ mod wait;
 pub use app_server::{AppServer, HookRun, Turn};
 pub use file_server::{Behaviour, FileServer};
 pub use files::{Snapshot, copy_tree, read, write, write_program};
+pub use installed::NOTICE;
 pub use marketplace::{GitMarketplace, shared_bundle};
 pub use mcp::McpClient;
 pub use model::{Lane, Model};

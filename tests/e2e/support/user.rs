@@ -87,6 +87,10 @@ impl User {
         symlink(program, self.program(name)).unwrap();
     }
 
+    pub fn remove_program(&self, name: &str) {
+        fs_err::remove_file(self.program(name)).unwrap();
+    }
+
     /// Where a program of that name goes, to be first on PATH.
     pub fn program(&self, name: &str) -> PathBuf {
         self.scratch("programs").join(name)
@@ -103,6 +107,14 @@ impl User {
     /// A path beside the home folder, removed with it.
     pub fn scratch(&self, name: &str) -> PathBuf {
         self.root.path().join(name)
+    }
+
+    /// Moves Codex's home, and names it in `CODEX_HOME`.
+    pub fn move_codex_home(&mut self, name: &str) {
+        let moved = self.home.join(name);
+        fs_err::rename(&self.codex_home, &moved).unwrap();
+        self.set_env("CODEX_HOME", &moved);
+        self.codex_home = moved;
     }
 
     pub fn config_path(&self) -> PathBuf {
