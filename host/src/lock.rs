@@ -6,8 +6,13 @@ use std::path::Path;
 
 /// Held until dropped.
 #[derive(Debug)]
-pub struct Lock {
-    _file: File,
+pub struct Lock(File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that another thread just forked still shares the file.
+        let _ = self.0.unlock();
+    }
 }
 
 impl Lock {
@@ -15,21 +20,21 @@ impl Lock {
     pub fn exclusive(path: &Path) -> io::Result<Self> {
         let file = open(path)?;
         file.lock()?;
-        Ok(Self { _file: file })
+        Ok(Self(file))
     }
 
     /// Waits only for an exclusive holder.
     pub fn shared(path: &Path) -> io::Result<Self> {
         let file = open(path)?;
         file.lock_shared()?;
-        Ok(Self { _file: file })
+        Ok(Self(file))
     }
 
     /// `None` when someone else holds it.
     pub fn try_exclusive(path: &Path) -> io::Result<Option<Self>> {
         let file = open(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Self { _file: file })),
+            Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }

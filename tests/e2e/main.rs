@@ -3,6 +3,7 @@
 
 mod bundle_route;
 mod config;
+mod docs;
 mod doctor;
 mod downloads;
 mod edges;
