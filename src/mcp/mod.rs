@@ -2,14 +2,12 @@
 
 mod exit;
 
-use std::borrow::Cow;
-
 use anyhow::Result;
 use omo_bootstrap::binaries;
 use omo_host::Layout;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ProtocolVersion,
-    ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverRequestMethod, DiscoverResult,
+    Implementation, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -51,8 +49,9 @@ impl ServerHandler for Server {
         ServerConfig::new(capabilities).with_server_info(Implementation::new("omo", omo_bootstrap::VERSION))
     }
 
-    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
-        ProtocolVersion::known_up_to(&ProtocolVersion::V_2025_06_18).into()
+    /// Codex goes straight on to `initialize` after this answer. After a refused version it restarts us, 250 ms later.
+    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        Err(ErrorData::method_not_found::<DiscoverRequestMethod>())
     }
 
     async fn call_tool(
