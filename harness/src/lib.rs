@@ -1,3 +1,6 @@
 //! What omo decides during a Codex turn. Knows no wire format.
 
+pub mod check;
+pub mod plan;
 pub mod prompt;
+pub mod workspace;

@@ -1,0 +1,17 @@
+//! Where commands run.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+/// A Codex thread's sandbox, or the user's own terminal. Nothing else in the harness starts a project's code.
+pub trait Shell: Send + Sync {
+    /// A process that runs `script` in `folder`, with the shell and the environment that its owner's commands see.
+    fn command(&self, script: &str, folder: &Path) -> Result<Command>;
+
+    fn can_write(&self, folder: &Path) -> Result<bool>;
+
+    /// Whether a failure to reach the network or open a port may be the sandbox's doing.
+    fn limits_network(&self) -> bool;
+}

@@ -1,0 +1,5 @@
+//! Plans: Markdown files whose checkboxes are tasks.
+
+mod spec;
+
+pub use spec::{Spec, Tier};
