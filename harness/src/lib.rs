@@ -3,4 +3,5 @@
 pub mod check;
 pub mod plan;
 pub mod prompt;
+pub mod tree;
 pub mod workspace;

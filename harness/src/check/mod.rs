@@ -1,5 +1,97 @@
 //! Running one check, and reading what it printed.
 
+mod excerpt;
+mod lines;
+mod refusal;
+mod runners;
 mod shell;
+#[cfg(all(test, unix))]
+mod tests;
 
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use omo_host::process::{self, Exit, Pipe};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use excerpt::Excerpt;
+use lines::Lines;
+use refusal::Refusal;
+use runners::Tally;
 pub use shell::Shell;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    /// A known test runner succeeded without running a test.
+    NoTests,
+    TimedOut,
+    /// The sandbox refused it a port, a socket or a name look-up.
+    Refused,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ran {
+    pub outcome: Outcome,
+    /// `None` if it timed out or a signal ended it.
+    pub exit_code: Option<i32>,
+    /// The useful end of what it printed, as plain text of at most 1,200 bytes.
+    pub output: String,
+    pub millis: u64,
+}
+
+/// `Ok(None)` means cancelled. `Err` means that it could not be started, which says nothing about the work.
+pub fn run(
+    shell: &dyn Shell,
+    script: &str,
+    folder: &Path,
+    limit: Duration,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Option<Ran>> {
+    let command = shell.command(script, folder)?;
+    let (mut excerpt, mut tally, mut refusal) = (Excerpt::default(), Tally::default(), Refusal::default());
+    let mut read = |line: &str| {
+        excerpt.read(line);
+        tally.read(line);
+        refusal.read(line);
+    };
+    let (mut stdout, mut stderr) = (Lines::default(), Lines::default());
+    let started = Instant::now();
+    let exit = process::stream(command, limit, cancelled, |pipe, bytes| match pipe {
+        Pipe::Stdout => stdout.push(bytes, &mut read),
+        Pipe::Stderr => stderr.push(bytes, &mut read),
+    })?;
+    let millis = started.elapsed().as_millis() as u64;
+    stdout.end_line(&mut read);
+    stderr.end_line(&mut read);
+
+    let (outcome, exit_code) = match exit {
+        Exit::Cancelled => return Ok(None),
+        Exit::TimedOut => (Outcome::TimedOut, None),
+        // The interrupt may have reached the check first.
+        Exit::Finished(status) if !status.success() && cancelled() => return Ok(None),
+        Exit::Finished(status) => match status.success() {
+            true if tally.ran_nothing() => (Outcome::NoTests, status.code()),
+            true => (Outcome::Passed, status.code()),
+            false if shell.limits_network() && refusal.line().is_some() => (Outcome::Refused, status.code()),
+            false => (Outcome::Failed, status.code()),
+        },
+    };
+    let output = match outcome {
+        Outcome::Passed | Outcome::NoTests => excerpt.end(),
+        Outcome::Failed | Outcome::TimedOut => excerpt.failure_and_end(),
+        Outcome::Refused => excerpt.line_and_end(refusal.line().unwrap_or_default()),
+    };
+    Ok(Some(Ran { outcome, exit_code, output, millis }))
+}
+
+/// Classes are ASCII, which keeps matching fast on any text.
+fn any_of(patterns: &[&str]) -> Regex {
+    let either = patterns.iter().map(|pattern| format!("(?:{pattern})")).collect::<Vec<_>>().join("|");
+    let ascii = either.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]");
+    Regex::new(&ascii).expect("the patterns are fixed")
+}

@@ -1,0 +1,60 @@
+//! Asking git which files belong to a repository whose config cannot be trusted.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use omo_host::process::{self, Output};
+
+use super::{Name, join, parts};
+use crate::workspace::repository_root;
+
+const LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy)]
+pub enum Listing {
+    Tracked,
+    /// Less the ignored files.
+    Untracked,
+}
+
+/// Names with `prefix` before them. A submodule or a nested repository is one name.
+pub fn list(repository: &Path, prefix: &[u8], listing: Listing) -> Result<Vec<Name>> {
+    let arguments: &[&str] = match listing {
+        Listing::Tracked => &["ls-files", "-z", "--cached"],
+        Listing::Untracked => &["ls-files", "-z", "--others", "--exclude-standard", "--exclude=.omo/"],
+    };
+    let output = git(repository, arguments)?;
+    ensure!(output.succeeded(), "git cannot list the files of {}: {}", repository.display(), output.complaint());
+    let names = output.stdout.split(|byte| *byte == 0).map(|name| name.strip_suffix(b"/").unwrap_or(name));
+    Ok(names.filter(|name| belongs(name)).map(|name| join(prefix, name)).collect())
+}
+
+pub fn is_repository(folder: &Path) -> bool {
+    repository_root(folder) == Some(folder)
+}
+
+pub fn ignores(repository: &Path, folder: &Path) -> Result<bool> {
+    Ok(git(repository, &["check-ignore".as_ref(), "--quiet".as_ref(), folder.as_os_str()])?.succeeded())
+}
+
+/// An index is only a file, and can name anything.
+fn belongs(name: &[u8]) -> bool {
+    !name.is_empty() && parts(name).all(|part| !matches!(part, b"." | b".." | b".git" | b".omo"))
+}
+
+fn git(repository: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Output> {
+    let mut command = Command::new("git");
+    for (variable, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_")) {
+        command.env_remove(variable);
+    }
+    // A partial clone fetches what it lacks, through a program that its config names.
+    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+    // A broken repository must not pass for the one around it.
+    command.envs(repository.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
+    command.arg("-C").arg(repository).args(["--work-tree=.", "--no-optional-locks", "-c", "core.fsmonitor="]);
+    command.args(arguments);
+    process::run(command, LIMIT).with_context(|| format!("omo needs git to read {}", repository.display()))
+}
