@@ -3,6 +3,7 @@
 mod bundle;
 mod doctor;
 mod output;
+mod plan;
 mod progress;
 mod setup;
 
@@ -39,6 +40,9 @@ enum Command {
     Bootstrap(setup::Bootstrap),
     /// Say what is set up, what is missing and how to mend it
     Doctor,
+    /// Write and check plans
+    #[command(subcommand)]
+    Plan(plan::PlanCommand),
     /// Make a release marketplace
     #[command(hide = true)]
     Bundle(bundle::Bundle),
@@ -87,6 +91,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         _ if dry_run => anyhow::bail!("a leading --dry-run goes with `install` or `uninstall`; nothing was done"),
         Command::Bootstrap(bootstrap) => bootstrap.run(&layout, output),
         Command::Doctor => doctor::run(&layout, output),
+        Command::Plan(plan) => plan.run(output),
         Command::Bundle(bundle) => bundle.run(output),
         Command::Hook => crate::hook::run_command(&layout).map(|()| true),
         Command::Mcp => crate::mcp::serve(layout).map(|()| true),

@@ -1,5 +1,79 @@
 //! Plans: Markdown files whose checkboxes are tasks.
 
+mod boxes;
+mod command;
+mod fault;
+mod files;
+mod graph;
+mod labels;
+mod lines;
+mod parse;
 mod spec;
+mod task;
+mod values;
 
+use std::ops::Range;
+
+use serde::Serialize;
+
+pub use fault::{Fault, FaultCode};
+pub use files::{find, list, read};
+pub use graph::order;
+pub use parse::parse;
 pub use spec::{Spec, Tier};
+
+pub const MAX_BYTES: u64 = 4 * 1024 * 1024;
+const MAX_TASKS: usize = 2000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    pub items: Vec<Item>,
+    /// Sorted by line.
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Item {
+    #[serde(flatten)]
+    pub spec: Spec,
+    pub ticked: bool,
+    /// Counted from 1.
+    pub line: usize,
+    /// The bytes between the box's brackets.
+    #[serde(skip)]
+    mark: Range<usize>,
+}
+
+/// Ticks the boxes of `items`, which were parsed from this same `text`. Every other byte survives.
+pub fn tick(text: &str, items: &[&Item]) -> String {
+    let mut marks: Vec<_> = items.iter().filter(|item| !item.ticked).map(|item| item.mark.clone()).collect();
+    marks.sort_by_key(|mark| mark.start);
+    let (mut ticked, mut copied) = (String::with_capacity(text.len()), 0);
+    for mark in marks {
+        let before = text.get(copied..mark.start).filter(|before| before.ends_with(['[', '［']));
+        if let Some(before) =
+            before.filter(|_| text.get(mark.end..).is_some_and(|after| after.starts_with([']', '］'])))
+        {
+            ticked.extend([before, "x"]);
+            copied = mark.end;
+        }
+    }
+    ticked + &text[copied..]
+}
+
+/// A complete plan with a worked example, to be overwritten with the real work.
+pub fn template(title: &str) -> String {
+    let title = lines::single_spaced(title);
+    let title = if title.is_empty() { "Work plan" } else { &title };
+    format!("# {title}\n\n{}", include_str!("template.md"))
+}
+
+/// A pattern that is compiled once, when first used.
+macro_rules! pattern {
+    ($($part:expr),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new(&[$($part),+].concat()).expect("the pattern is fixed"));
+        &*PATTERN
+    }};
+}
+use pattern;
