@@ -18,7 +18,7 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
         r"^(error|fatal|panic)(\[\w+\])?: |^thread .* panicked at|^\[ERROR\] ",
         r"^E {3}|^(FAIL|ERROR): |^ *([\w.]*\.)?\w*(Error|Exception)( \[\w+\])?(: |$)",
-        r"^ *(not ok \d|--- FAIL: |● .* ›|✖ |Failure/Error: )|^ *FAIL .* > ",
+        r"^ *(not ok \d|--- FAIL: |● .* ›|✖ |Failure/Error: )|^ *FAIL +\S",
         r"[:)] ?-? (fatal )?error( \w+)?: ",
     ])
 });

@@ -53,7 +53,7 @@ pub fn run(
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Option<Ran>> {
     let command = shell.command(script, folder)?;
-    let (mut excerpt, mut tally, mut refusal) = (Excerpt::default(), Tally::default(), Refusal::default());
+    let (mut excerpt, mut tally, mut refusal) = (Excerpt::default(), Tally::new(script), Refusal::default());
     let mut read = |line: &str| {
         excerpt.read(line);
         tally.read(line);
@@ -81,6 +81,9 @@ pub fn run(
             false => (Outcome::Failed, status.code()),
         },
     };
+    if let (Outcome::NoTests, Some(advice)) = (outcome, tally.advice()) {
+        excerpt.read(advice);
+    }
     let output = match outcome {
         Outcome::Passed | Outcome::NoTests => excerpt.end(),
         Outcome::Failed | Outcome::TimedOut => excerpt.failure_and_end(),

@@ -21,7 +21,7 @@ const RUNNERS: &[Runner] = &[
     // pytest
     Runner {
         summary: concat!(
-            r"(=+ )?(no tests (ran|collected)|\d+(/\d+)? (passed|failed|skipped|deselected|x\w+|warnings?|tests? collected))",
+            r"(=+ )?(no tests ran|\d+ (passed|failed|skipped|deselected|xpassed|xfailed|warnings?))",
             r".* in [\d.]+ ?s(econds)?( \([\d:]+\))?( =+)?$"
         ),
         ran: any_finished,
@@ -37,8 +37,8 @@ const RUNNERS: &[Runner] = &[
     Runner { summary: r"No test(s| files) found(, exiting with code 0| related to files changed)", ran: |_| false },
     // mocha
     Runner { summary: r"\d+ passing \(\d+m?s?\)$", ran: |line| first_number(line) > 0 },
-    // node --test and bun
-    Runner { summary: r"(#|ℹ) pass +\d+$|\d+ pass$", ran: |line| first_number(line) > 0 },
+    // bun
+    Runner { summary: r"\d+ pass$", ran: |line| first_number(line) > 0 },
     // rspec
     Runner {
         summary: r"\d+ examples?, \d+ failures?",
@@ -70,36 +70,60 @@ static ANY_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
 static SUMMARIES: LazyLock<Vec<Regex>> =
     LazyLock::new(|| RUNNERS.iter().map(|runner| any_of(&[&format!("^({})", runner.summary)])).collect());
 static UNITTEST: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"^Ran \d+ tests? in [\d.]+s$"]));
+static NODE_PASSES: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"^(#|ℹ) pass \d+$"]));
+static NODE_FILE_PASSED: LazyLock<Regex> =
+    LazyLock::new(|| any_of(&[r"^(ok \d+ -|✔) .*\.[cm]?[jt]s( \([\d.]+ms\))?$"]));
+const NODE_FILTER: &str = "--test-name-pattern";
 
 #[derive(Default)]
 pub struct Tally {
     summaries: bool,
     tests: bool,
-    /// unittest counts skipped tests as run, and gives their number on the next line.
-    unittest_total: Option<u64>,
+    /// unittest counts skipped tests as run, and gives their number on a later line.
+    unittest_total: u64,
+    /// Node counts a file that reported no test as one that passed. Under a filter, that shows nothing.
+    node_filtered: bool,
+    node_bare_files: u64,
 }
 
 impl Tally {
+    pub fn new(script: &str) -> Self {
+        Self { node_filtered: script.contains(NODE_FILTER), ..Self::default() }
+    }
+
     pub fn read(&mut self, line: &str) {
         if self.tests {
             return;
         }
-        if let Some(total) = self.unittest_total.take() {
-            self.tests = total > number_after(line, "skipped=");
-        }
-        if UNITTEST.is_match(line) {
-            (self.summaries, self.unittest_total) = (true, Some(first_number(line)));
+        // npm and make print the commands that they run.
+        self.node_filtered |= line.contains(NODE_FILTER);
+        if self.node_filtered && NODE_FILE_PASSED.is_match(line) {
+            self.node_bare_files += 1;
+        } else if NODE_PASSES.is_match(line) {
+            (self.summaries, self.tests) = (true, first_number(line) > self.node_bare_files);
+        } else if UNITTEST.is_match(line) {
+            (self.summaries, self.tests, self.unittest_total) = (true, self.unittest_total > 0, first_number(line));
+        } else if self.unittest_total > 0 && line.starts_with("OK") {
+            self.tests = std::mem::take(&mut self.unittest_total) > number_after(line, "skipped=");
         } else if let Some(found) = ANY_SUMMARY.captures(line).and_then(|found| found.name("summary")) {
             let summary = &line[found.start()..];
             let mut runners = RUNNERS.iter().zip(&*SUMMARIES);
             self.summaries = true;
-            self.tests |= runners.any(|(runner, pattern)| pattern.is_match(summary) && (runner.ran)(summary));
+            self.tests = runners.any(|(runner, pattern)| pattern.is_match(summary) && (runner.ran)(summary));
         }
+    }
+
+    /// What to do when the output cannot show whether a filter matched.
+    pub fn advice(&self) -> Option<&'static str> {
+        (self.ran_nothing() && self.node_bare_files > 0).then_some(
+            "omo: node named no test that matched. In Codex's sandbox `node --test` hides its tests' names; \
+             drop the filter, or run `node --test-name-pattern=PATTERN FILE` without `--test`.",
+        )
     }
 
     /// One test anywhere is enough: a workspace often has packages without any.
     pub fn ran_nothing(&self) -> bool {
-        self.summaries && !self.tests && self.unittest_total.unwrap_or(0) == 0
+        self.summaries && !self.tests && self.unittest_total == 0
     }
 }
 

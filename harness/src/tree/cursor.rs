@@ -77,7 +77,7 @@ impl Cursor<'_> {
             let (parent, path) = (self.innermost(), as_path(part));
             let opened = match parent.open_dir_nofollow(&path) {
                 // Systems disagree on the error for a link.
-                Err(_) if parent.symlink_metadata(&path).is_ok_and(|found| !found.is_dir()) => None,
+                Err(_) if !parent.symlink_metadata(&path).is_ok_and(|found| found.is_dir()) => None,
                 opened => reachable(opened).with_context(|| format!("cannot open {}", as_path(folder).display()))?,
             };
             let Some(opened) = opened else { return Ok(None) };
