@@ -3,9 +3,11 @@
 mod cli;
 mod hook;
 mod mcp;
+#[allow(dead_code, unused_imports)]
+mod shell;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    cli::main()
+    shell::keeper::run_if_asked().unwrap_or_else(cli::main)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,9 +12,12 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 const POLL: Duration = Duration::from_millis(20);
 const MAX_CAPTURED: usize = 64 << 20;
 
-/// A child and everything that it starts. Dropping it ends them all.
+/// A child and everything that it starts. Dropping it ends them all, and so does this process's death.
 #[derive(Debug)]
-pub struct Tree(Box<dyn ChildWrapper>);
+pub struct Tree {
+    child: Box<dyn ChildWrapper>,
+    watchdog: Option<Child>,
+}
 
 impl Tree {
     pub fn spawn(command: Command) -> io::Result<Self> {
@@ -25,29 +28,47 @@ impl Tree {
         #[cfg(windows)]
         wrapped.wrap(process_wrap::std::JobObject);
         let named = |error: io::Error| io::Error::new(error.kind(), format!("cannot start {program}: {error}"));
-        wrapped.spawn().map(Self).map_err(named)
+        let child = wrapped.spawn().map_err(named)?;
+        Ok(Self { watchdog: watchdog(child.id()), child })
     }
 
     pub fn stdin(&mut self) -> Option<ChildStdin> {
-        self.0.stdin().take()
+        self.child.stdin().take()
     }
 
     pub fn stdout(&mut self) -> Option<ChildStdout> {
-        self.0.stdout().take()
+        self.child.stdout().take()
     }
 
     /// The first process's status, whatever its children still do.
     pub fn exit_status(&mut self) -> io::Result<Option<ExitStatus>> {
-        self.0.inner_mut().try_wait()
+        self.child.inner_mut().try_wait()
     }
 }
 
 impl Drop for Tree {
     fn drop(&mut self) {
         // Both fail only when nothing is left to end.
-        let _ = self.0.start_kill();
-        let _ = self.0.inner_mut().wait();
+        let _ = self.child.start_kill();
+        let _ = self.child.inner_mut().wait();
+        let _ = self.watchdog.as_mut().map(Child::wait);
     }
+}
+
+/// Joins a process group and kills it when a pipe from us closes, which even SIGKILL does.
+/// `None` if the group has ended already.
+#[cfg(unix)]
+fn watchdog(group: u32) -> Option<Child> {
+    use std::os::unix::process::CommandExt;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]).env_clear().current_dir("/");
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.process_group(group.try_into().ok()?).spawn().ok()
+}
+
+#[cfg(not(unix))]
+fn watchdog(_: u32) -> Option<Child> {
+    None
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +142,7 @@ pub fn stream(
     let mut tree = Tree::spawn(command)?;
     let (sender, chunks) = mpsc::sync_channel(16);
     forward(tree.stdout(), Pipe::Stdout, sender.clone());
-    forward(tree.0.stderr().take(), Pipe::Stderr, sender);
+    forward(tree.child.stderr().take(), Pipe::Stderr, sender);
 
     let mut pause = Duration::from_micros(50);
     let exit = loop {
@@ -200,6 +221,16 @@ mod tests {
     #[test]
     fn a_child_that_holds_the_pipes_does_not_hold_the_caller() {
         assert!(run(sh("sleep 600 & exit 0"), Duration::from_secs(60)).unwrap().succeeded());
+    }
+
+    #[test]
+    fn a_tree_ends_when_its_owner_dies() {
+        let mut command = sh("sleep 600 & sleep 600");
+        command.stdout(Stdio::piped());
+        let mut tree = Tree::spawn(command).unwrap();
+        // All that the tree sees of our death.
+        drop(tree.watchdog.as_mut().unwrap().stdin.take());
+        assert_eq!(tree.stdout().unwrap().read(&mut [0]).unwrap(), 0);
     }
 
     #[test]

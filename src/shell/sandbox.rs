@@ -1,0 +1,207 @@
+//! A Codex thread's sandbox, entered through `codex sandbox`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use omo_harness::check::Shell;
+use omo_host::{Layout, process};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::codex_process::CodexProcess;
+use super::environment::{Environment, Ids};
+use super::keeper;
+use super::network::{self, Network};
+use super::permissions::{Access, Permissions};
+
+const START_LIMIT: Duration = Duration::from_secs(60);
+
+/// Codex's own warnings are dropped, while the command's stderr goes round it on another descriptor.
+const SET_STDERR_ASIDE: &str = r#"exec "$@" 3>&2 2>/dev/null"#;
+const TAKE_STDERR_BACK: &str = "exec 2>&3 3>&-";
+
+const SWAP_CODEX_HOME: &str = r#"export OMO_CODEX_HOME="${CODEX_HOME-}" CODEX_HOME="$0"; exec "$@""#;
+const RESTORE_CODEX_HOME: &str =
+    r#"CODEX_HOME=$OMO_CODEX_HOME; unset OMO_CODEX_HOME; [ -n "$CODEX_HOME" ] || unset CODEX_HOME"#;
+
+/// Good for the call that it came from: the user can change a thread's permissions between calls.
+#[derive(Clone)]
+pub struct Sandbox {
+    layout: Layout,
+    executable: PathBuf,
+    state: Value,
+    cwd: PathBuf,
+    ids: Ids,
+    /// Worked out for the first command, and shared with clones.
+    launch: Arc<OnceLock<Result<Launch, String>>>,
+}
+
+struct Launch {
+    environment: Environment,
+    environment_flags: &'static [String],
+    network: Network,
+}
+
+impl Sandbox {
+    /// From an MCP call's `_meta`. Does no I/O.
+    pub fn of_call(layout: &Layout, meta: &Map<String, Value>) -> Result<Self> {
+        let text = |key: &str| meta.get(key).and_then(Value::as_str).map(str::to_owned);
+        let read = || {
+            let state = meta.get("codex/sandbox-state").filter(|state| state["permissionProfile"].is_object())?;
+            Some(Self {
+                layout: layout.clone(),
+                executable: meta.get("codex/sandbox-launcher")?["codexExecutable"].as_str()?.into(),
+                cwd: Url::parse(state["sandboxCwd"].as_str()?).ok()?.to_file_path().ok()?,
+                state: state.clone(),
+                ids: Ids { thread: text("threadId"), session: text("sessionId") },
+                launch: Arc::default(),
+            })
+        };
+        read().context(
+            "this call does not say which local sandbox it came from, so omo ran nothing; \
+             update Codex and start a new session, or run `omo verify` in a terminal",
+        )
+    }
+
+    /// Names the root thread, whose shell a subagent shares. A hook's call leaves it out of `_meta`.
+    pub fn in_session(mut self, session: &str) -> Self {
+        self.ids.session = Some(session.to_owned());
+        Self { launch: Arc::default(), ..self }
+    }
+
+    pub fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
+    pub fn can_read(&self, path: &Path) -> bool {
+        self.permissions().access(&self.cwd.join(path)) != Access::Deny
+    }
+
+    fn permissions(&self) -> Permissions {
+        Permissions::read(&self.state["permissionProfile"])
+    }
+
+    fn launch(&self) -> Result<&Launch> {
+        let launch = self.launch.get_or_init(|| self.prepare().map_err(|error| format!("{error:#}")));
+        launch.as_ref().map_err(|cause| {
+            anyhow!("Codex's sandbox did not start: {cause}\nMend that, or run `omo verify` in a terminal")
+        })
+    }
+
+    fn prepare(&self) -> Result<Launch> {
+        let codex = CodexProcess::parent(&self.executable);
+        let mut launch = Launch {
+            environment: Environment::find(self.layout.codex_home(), &self.executable, codex, &self.ids),
+            environment_flags: codex.map_or(&[], |codex| &codex.environment_flags),
+            network: Network::of(&self.permissions(), || network::listens(codex?.id)),
+        };
+        if launch.network == Network::PrivateLoopback && !self.rehearse(&launch).is_ok_and(|proxied| proxied) {
+            launch.network = Network::Off;
+        }
+        if launch.network != Network::PrivateLoopback {
+            self.rehearse(&launch)?;
+        }
+        Ok(launch)
+    }
+
+    /// Enters the sandbox once, so that a fault of Codex's is never taken for a check's result.
+    /// Returns whether its proxy was on.
+    fn rehearse(&self, launch: &Launch) -> Result<bool> {
+        let mut command = Command::new(&self.executable);
+        self.enter(launch, &mut command)?;
+        command.arg(r#"echo "entered, proxy=${CODEX_NETWORK_PROXY_ACTIVE-}""#);
+        let output = process::run(command, START_LIMIT)?;
+        let said = output.stdout_text();
+        ensure!(output.succeeded() && said.contains("entered, proxy="), output.complaint());
+        Ok(said.ends_with("proxy=1"))
+    }
+
+    /// Adds what follows Codex's own path, up to the `-c` of a shell in the sandbox.
+    fn enter(&self, launch: &Launch, command: &mut Command) -> Result<()> {
+        command.current_dir(&self.cwd).env_clear().envs(launch.environment.variables.iter().cloned());
+        command.env_remove("CODEX_NETWORK_PROXY_ACTIVE");
+        if Layout::default_codex_home().as_deref() != Some(self.layout.codex_home()) {
+            command.env("CODEX_HOME", self.layout.codex_home());
+        }
+        command.arg("sandbox").args(launch.environment_flags);
+        if launch.network == Network::PrivateLoopback {
+            // Flags cannot take away the hosts that the user's settings allow. So one Codex reads those settings only to
+            // filter the environment, and starts another that has none.
+            let blank_home = self.layout.data().join("blank-codex-home");
+            fs::create_dir_all(&blank_home).with_context(|| format!("cannot create {}", blank_home.display()))?;
+            let mut unconfined = self.state.clone();
+            unconfined["permissionProfile"] = json!({"type": "disabled"});
+            command.args(Network::Open.flags()).arg(state_flag(&unconfined));
+            command.args(["--", "/bin/sh", "-c", SWAP_CODEX_HOME]).arg(blank_home).arg(&self.executable).arg("sandbox");
+        }
+        command.args(launch.network.flags()).arg(state_flag(&self.state));
+        command.arg("--").arg(&launch.environment.shell).arg("-c");
+        Ok(())
+    }
+}
+
+impl Shell for Sandbox {
+    fn command(&self, script: &str, folder: &Path) -> Result<Command> {
+        let folder = self.cwd.join(folder);
+        ensure!(folder.is_dir(), "cannot run a command in {}: there is no such folder", folder.display());
+        let launch = self.launch()?;
+        let proxied = launch.network == Network::PrivateLoopback;
+        let restore = if proxied { RESTORE_CODEX_HOME } else { "" };
+        let prelude = [TAKE_STDERR_BACK, restore, &launch.environment.prelude(&self.ids, proxied)].join("\n");
+
+        let mut command = keeper::command("/bin/sh")?;
+        command.args(["-c", SET_STDERR_ASIDE, "sh"]).arg(&self.executable);
+        self.enter(launch, &mut command)?;
+        command.arg(prelude).arg("omo").arg(folder).arg(script);
+        Ok(command)
+    }
+
+    fn can_write(&self, folder: &Path) -> Result<bool> {
+        Ok(self.permissions().access(&self.cwd.join(folder)) == Access::Write)
+    }
+
+    fn limits_network(&self) -> bool {
+        !self.launch().is_ok_and(|launch| launch.network == Network::Open)
+    }
+}
+
+fn state_flag(state: &Value) -> String {
+    format!("--sandbox-state-json={state}")
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn sandbox(executable: &str, cwd: &str) -> Result<Sandbox> {
+        let meta = json!({
+            "codex/sandbox-state": {"permissionProfile": {"type": "disabled"}, "sandboxCwd": cwd},
+            "codex/sandbox-launcher": {"codexExecutable": executable},
+        });
+        Sandbox::of_call(&Layout::new("/no/such/home"), meta.as_object().unwrap())
+    }
+
+    #[test]
+    fn takes_the_workspace_from_the_call() {
+        assert_eq!(sandbox("codex", "file:///my%20repo").unwrap().cwd(), Path::new("/my repo"));
+    }
+
+    #[test]
+    fn a_call_with_no_local_sandbox_gets_the_remedy() {
+        for refused in [Sandbox::of_call(&Layout::new("/"), &Map::new()), sandbox("codex", "ssh://host/repo")] {
+            assert!(refused.err().unwrap().to_string().contains("omo verify"));
+        }
+    }
+
+    #[test]
+    fn a_codex_that_runs_nothing_is_neither_a_pass_nor_a_failure() {
+        for executable in ["/usr/bin/true", "/usr/bin/false", "/no/such/codex"] {
+            let refused = sandbox(executable, "file:///").unwrap().command("true", Path::new("/")).err().unwrap();
+            assert!(refused.to_string().starts_with("Codex's sandbox did not start"), "{refused}");
+        }
+    }
+}

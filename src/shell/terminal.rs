@@ -1,0 +1,32 @@
+//! The user's own terminal, or CI.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use omo_harness::check::Shell;
+
+use super::{is_posix_like, keeper};
+
+/// Runs commands directly, in this process's environment.
+#[derive(Clone, Copy, Debug)]
+pub struct Terminal;
+
+impl Shell for Terminal {
+    fn command(&self, script: &str, folder: &Path) -> Result<Command> {
+        let shell = env::var_os("SHELL").map(PathBuf::from).filter(|shell| is_posix_like(shell) && shell.is_file());
+        let mut command = keeper::command(shell.unwrap_or_else(|| "bash".into()))?;
+        command.args(["-c", "--", script]).current_dir(folder);
+        Ok(command)
+    }
+
+    fn can_write(&self, _: &Path) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// The model can call `omo` from its own shell.
+    fn limits_network(&self) -> bool {
+        env::var_os("CODEX_SANDBOX_NETWORK_DISABLED").is_some()
+    }
+}
