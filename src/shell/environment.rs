@@ -28,7 +28,7 @@ pub struct Ids {
 pub struct Environment {
     /// For `codex sandbox`, which applies the policy to them.
     pub variables: Vec<(String, String)>,
-    pub shell: PathBuf,
+    shell: PathBuf,
     snapshot: Option<Snapshot>,
     /// The programs that come with Codex, such as `rg`.
     bundled_programs: Option<PathBuf>,
@@ -50,6 +50,11 @@ impl Environment {
         }
         let bundled_programs = executable.ancestors().nth(2).map(|it| it.join("codex-path")).filter(|it| it.is_dir());
         Self { variables, shell: login_shell(), snapshot, bundled_programs }
+    }
+
+    /// Only a snapshot needs the user's shell this early. With the network off, bash would also read `.bashrc`.
+    pub fn prelude_shell(&self) -> &Path {
+        if self.snapshot.is_some() { &self.shell } else { Path::new("/bin/sh") }
     }
 
     /// Shell code that takes the remaining steps inside the sandbox, then runs the script `$2` in the folder `$1`.

@@ -139,7 +139,7 @@ impl Sandbox {
             command.args(["--", "/bin/sh", "-c", SWAP_CODEX_HOME]).arg(blank_home).arg(&self.executable).arg("sandbox");
         }
         command.args(launch.network.flags()).arg(state_flag(&self.state));
-        command.arg("--").arg(&launch.environment.shell).arg("-c");
+        command.arg("--").arg(launch.environment.prelude_shell()).arg("-c");
         Ok(())
     }
 }
