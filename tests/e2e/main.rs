@@ -10,6 +10,7 @@ mod edges;
 mod install;
 mod kills;
 mod lazycodex;
+mod plan_check;
 mod rig;
 mod source_route;
 mod support;

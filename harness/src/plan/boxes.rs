@@ -24,7 +24,7 @@ pub fn read<'a>(line: &'a Line) -> Option<Checkbox<'a>> {
     let item = pattern!(r"^(?:[-*+•–—－＊]|(?<number>[0-9]+)[.)])\s*", BOX);
     let found = item.captures(&line.text)?;
     let rest = &line.text[found.get(0)?.end()..];
-    if is_link(rest) {
+    if is_link(rest) && !found["mark"].trim().is_empty() {
         return None;
     }
     let indented = line.raw.find(line.text.chars().next()?)?;

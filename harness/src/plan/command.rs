@@ -138,7 +138,7 @@ pub fn speaks_of_failure(text: &str) -> bool {
 
 fn means_success(words: &str) -> bool {
     let success = pattern!(
-        r"^(?:[\s,.:()=>→✓✅-]|\b(?:both|all|each|still|now|must|should|is|are|and|with|it|tests?|expect(?:ed|s)?",
+        r"^(?:[\s,;.:()=>→✓✅-]|\b(?:both|all|each|still|now|must|should|is|are|and|with|it|tests?|expect(?:ed|s)?",
         r"|(?:exits?|returns?|exit[ _]?code|status|code)(?:[ :=]|with|code|status)*(?:0|zero)|exits? (?:cleanly|successfully)",
         r"|pass(?:es|ed|ing)?|succeeds?|success(?:fully)?|green|clean(?:ly)?|(?:no|without) errors)\b)*$",
     );

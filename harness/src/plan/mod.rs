@@ -10,6 +10,8 @@ mod lines;
 mod parse;
 mod spec;
 mod task;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::ops::Range;
@@ -64,8 +66,8 @@ pub fn tick(text: &str, items: &[&Item]) -> String {
 /// A complete plan with a worked example, to be overwritten with the real work.
 pub fn template(title: &str) -> String {
     let title = lines::single_spaced(title);
-    let title = if title.is_empty() { "Work plan" } else { &title };
-    format!("# {title}\n\n{}", include_str!("template.md"))
+    let colon = if title.is_empty() { "" } else { ": " };
+    format!("# Work plan{colon}{title}\n\n{}", include_str!("template.md"))
 }
 
 /// A pattern that is compiled once, when first used.

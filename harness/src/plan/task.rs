@@ -85,7 +85,7 @@ impl Draft {
                 self.spec.manual_qa |= first.is_some_and(|step| {
                     let is_beside =
                         step.indent <= line.indent && step.list_entry().is_some() == line.list_entry().is_some();
-                    !(is_beside && is_other_topic(step) || values::is_none(&step.text))
+                    !(is_beside && is_other_topic(step) || step.kind == Kind::Text && values::is_none(&step.text))
                 });
                 steps.len()
             }
@@ -137,7 +137,9 @@ impl Draft {
         }
         let (sentence, mut used) = wrapped(field.value, below);
         let is_heading = !sentence.contains('`') && command::is_lead_in(&sentence);
-        if !is_heading && !self.add(command::in_sentence(line.number, &sentence, field.label == Label::Verify)) {
+        // Without backticks, nothing says where a command of several lines would end.
+        let bare = field.label == Label::Verify && used <= usize::from(field.value.is_empty());
+        if !is_heading && !self.add(command::in_sentence(line.number, &sentence, bare)) {
             // What follows "`cat out` prints:" is output.
             return used;
         }
