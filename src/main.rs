@@ -3,8 +3,8 @@
 mod cli;
 mod hook;
 mod mcp;
-#[allow(dead_code, unused_imports)]
 mod shell;
+mod thread;
 
 use std::process::ExitCode;
 

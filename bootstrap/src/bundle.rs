@@ -44,12 +44,15 @@ impl PluginFiles {
         self.0.keys().filter_map(move |path| path.strip_prefix(folder)?.strip_prefix('/'))
     }
 
+    pub fn digest(&self) -> String {
+        digest::of_bytes(self.0.iter().map(|(path, bytes)| digest::of_bytes(bytes) + path).collect::<String>())
+    }
+
     /// Names the binaries inside the plugin, so that approving the hooks approves them too.
     fn stamp(&mut self, checksums: &str) -> Result<String> {
         let version = plugin::version_in(self.0.get(MANIFEST).context("the plugin has no manifest")?)?;
         self.0.remove(RELEASE_FILE);
-        let contents: String = self.0.iter().map(|(path, bytes)| digest::of_bytes(bytes) + path).collect();
-        let release = format!("{version}-{}", &digest::of_bytes(contents + checksums)[..12]);
+        let release = format!("{version}-{}", &digest::of_bytes(self.digest() + checksums)[..12]);
         self.0.insert(RELEASE_FILE.to_owned(), format!("{release}\n{checksums}").into_bytes());
         Ok(release)
     }

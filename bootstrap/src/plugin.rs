@@ -37,6 +37,11 @@ impl Plugin {
         })
     }
 
+    /// Changes when Codex would ask for a new approval.
+    pub fn digest(&self) -> Result<String> {
+        Ok(crate::bundle::PluginFiles::read(&self.root)?.digest())
+    }
+
     pub fn launcher(&self) -> PathBuf {
         self.root.join(LAUNCHER)
     }

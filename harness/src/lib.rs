@@ -1,7 +1,13 @@
 //! What omo decides during a Codex turn. Knows no wire format.
 
 pub mod check;
+pub mod engine;
 pub mod plan;
 pub mod prompt;
+pub mod run;
+pub mod skills;
+pub mod text;
 pub mod tree;
+pub mod turn;
+pub mod views;
 pub mod workspace;

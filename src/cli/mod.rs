@@ -5,6 +5,7 @@ mod doctor;
 mod output;
 mod plan;
 mod progress;
+mod runs;
 mod setup;
 
 use std::io;
@@ -16,6 +17,7 @@ use omo_bootstrap::fault::Fault;
 use omo_host::Layout;
 
 use output::Output;
+use runs::Here;
 
 #[derive(Parser)]
 #[command(name = "omo", version, about)]
@@ -40,7 +42,13 @@ enum Command {
     Bootstrap(setup::Bootstrap),
     /// Say what is set up, what is missing and how to mend it
     Doctor,
-    /// Write and check plans
+    /// Show this project's runs and their evidence
+    Status(runs::Status),
+    /// Run a plan's checks here, outside any sandbox; the receipts count for its open run
+    Verify(runs::Verify),
+    /// End an open run
+    Cancel(runs::RunName),
+    /// Write, check and accept plans
     #[command(subcommand)]
     Plan(plan::PlanCommand),
     /// Make a release marketplace
@@ -91,7 +99,10 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         _ if dry_run => anyhow::bail!("a leading --dry-run goes with `install` or `uninstall`; nothing was done"),
         Command::Bootstrap(bootstrap) => bootstrap.run(&layout, output),
         Command::Doctor => doctor::run(&layout, output),
-        Command::Plan(plan) => plan.run(output),
+        Command::Status(status) => status.run(&Here::new(&layout)?, output),
+        Command::Verify(verify) => verify.run(&Here::new(&layout)?, output),
+        Command::Cancel(name) => name.cancel(&Here::new(&layout)?, output),
+        Command::Plan(plan) => plan.run(&Here::new(&layout)?, output),
         Command::Bundle(bundle) => bundle.run(output),
         Command::Hook => crate::hook::run_command(&layout).map(|()| true),
         Command::Mcp => crate::mcp::serve(layout).map(|()| true),

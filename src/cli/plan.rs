@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use omo_harness::plan::{self, Fault, Plan};
+use omo_harness::plan::{self, Fault};
 use omo_harness::workspace::Workspace;
 use serde_json::json;
 
 use super::output::Output;
+use super::runs::{Here, RunName};
 
 #[derive(Subcommand)]
 pub enum PlanCommand {
@@ -22,11 +23,14 @@ pub enum PlanCommand {
         /// The plan's heading
         title: Vec<String>,
     },
+    /// Accept the model's changes to an open run's checks and tasks
+    Accept(RunName),
 }
 
 impl PlanCommand {
-    pub fn run(self, output: Output) -> Result<bool> {
+    pub fn run(self, here: &Here, output: Output) -> Result<bool> {
         match self {
+            Self::Accept(name) => name.accept(here, output),
             Self::Check { plan } => check(&plan.join(" "), output),
             Self::New { title } => {
                 let template = plan::template(&title.join(" "));
@@ -44,12 +48,7 @@ fn check(wanted: &str, output: Output) -> Result<bool> {
     });
     let ok = plan.faults.is_empty();
     let report = json!({ "plan": path, "ok": ok, "faults": faults.collect::<Vec<_>>(), "tasks": plan.items });
-    output.print(&report, |_| {
-        if ok {
-            return format!("{path}: {}", summary(&plan));
-        }
-        plan.faults.iter().map(|fault| format!("{path}:{}: {}\n", fault.line, fault.message)).collect()
-    })?;
+    output.print(&report, |_| plan.verdict(&path))?;
     Ok(ok)
 }
 
@@ -66,11 +65,4 @@ fn load(wanted: &str) -> Result<(String, String)> {
     let path = plan::find(&workspace, wanted)?;
     let text = plan::read(&workspace, &path)?;
     Ok((path, text))
-}
-
-fn summary(plan: &Plan) -> String {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let ticked = plan.items.iter().filter(|item| item.ticked).count();
-    let checks = plan.items.iter().map(|item| item.spec.checks.len()).sum();
-    format!("{} ({ticked} ticked), {}, no faults", counted(plan.items.len(), "task"), counted(checks, "check"))
 }

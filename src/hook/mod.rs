@@ -1,6 +1,5 @@
 //! Codex's hook protocol. An event comes on stdin or as an MCP call, and gets the same answer.
 
-mod prompt;
 mod session_start;
 mod wire;
 
@@ -8,11 +7,15 @@ use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use omo_bootstrap::plugin::Plugin;
+use omo_harness::skills::Skills;
+use omo_harness::turn::Reply;
 use omo_host::Layout;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use wire::{Event, Input, Reply};
+use crate::thread::Thread;
+use wire::{Event, Input};
 
 const MAX_INPUT: u64 = 64 << 20;
 
@@ -21,32 +24,53 @@ pub fn run_command(layout: &Layout) -> Result<()> {
         let mut bytes = Vec::new();
         io::stdin().take(MAX_INPUT + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= MAX_INPUT, "the event is larger than {} MB", MAX_INPUT >> 20);
-        respond(layout, serde_json::from_slice(&bytes).context("the event is not JSON")?, None)
+        respond(layout, serde_json::from_slice(&bytes).context("the event is not JSON")?, &Map::new(), &|| false)
     });
     Ok(io::stdout().write_all(answer.as_bytes())?)
 }
 
-/// Answers an event that came through the MCP server, from the given thread.
-pub fn run_tool(layout: &Layout, event: Value, thread: Option<&str>) -> String {
-    guarded(|| respond(layout, event, thread))
+/// Answers an event that came through the MCP server, with the call's `_meta`.
+pub fn run_tool(
+    layout: &Layout,
+    event: Value,
+    meta: &Map<String, Value>,
+    cancelled: &(dyn Fn() -> bool + Sync),
+) -> String {
+    guarded(|| respond(layout, event, meta, cancelled))
 }
 
-fn respond(layout: &Layout, event: Value, thread: Option<&str>) -> Result<String> {
-    let input = Input::deserialize(event).context("the event has an unknown form")?;
-    // Subagents share the root's session id, but not its thread.
-    let from_subagent = input.agent_id.is_some() || thread.is_some_and(|thread| thread != input.session_id);
-    let reply = match &input.event {
-        Event::SessionStart { source } => session_start::respond(layout, source.as_deref())?,
-        Event::UserPromptSubmit { prompt } if !from_subagent => prompt::respond(prompt),
-        Event::UserPromptSubmit { .. } | Event::Other => Reply::default(),
+fn respond(
+    layout: &Layout,
+    event: Value,
+    meta: &Map<String, Value>,
+    cancelled: &(dyn Fn() -> bool + Sync),
+) -> Result<String> {
+    let Input { session_id, event } = Input::deserialize(event).context("the event has an unknown form")?;
+    let thread = Thread::new(layout, meta, Some(&session_id), cancelled);
+    let plugin = || Plugin::installed(layout).context("the plugin is not in Codex's cache");
+    let name = event.name();
+    let reply = match event {
+        Event::SessionStart { source } => session_start::respond(layout, &plugin()?, &session_id, source.as_deref())?,
+        Event::UserPromptSubmit { prompt, turn_id } => {
+            thread.turn()?.prompt(&prompt, &turn_id, &Skills::of_plugin(&plugin()?.root))?
+        }
+        Event::Stop { last_assistant_message } => thread.turn()?.stop(&last_assistant_message.unwrap_or_default())?,
+        Event::Interrupt => thread.turn()?.interrupt()?,
+        Event::SubagentStart { agent_id, transcript_path } => {
+            thread.turn()?.subagent_started(&agent_id, transcript_path)?
+        }
+        Event::SubagentStop { agent_id, agent_type, last_assistant_message } => {
+            thread.turn()?.subagent_stopped(&agent_id, &agent_type, &last_assistant_message.unwrap_or_default())?
+        }
+        Event::Other => Reply::default(),
     };
-    Ok(reply.encode(input.event.name()))
+    Ok(wire::encode(reply, name))
 }
 
 /// A fault of ours, panics included, becomes one message, and the turn goes on.
 fn guarded(handler: impl FnOnce() -> Result<String>) -> String {
     catch_panic(handler).unwrap_or_else(|error| {
-        Reply::message(format!("omo skipped a hook: {error:#}. `omo doctor` checks the set-up.")).encode("")
+        wire::encode(Reply::message(format!("omo skipped a hook: {error:#}. `omo doctor` checks the set-up.")), "")
     })
 }
 

@@ -1,5 +1,8 @@
 //! The JSON of a hook's input and output.
 
+use std::path::PathBuf;
+
+use omo_harness::turn::Reply;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -7,7 +10,6 @@ use serde_json::{Map, Value, json};
 pub struct Input {
     #[serde(default)]
     pub session_id: String,
-    pub agent_id: Option<String>,
     #[serde(flatten)]
     pub event: Event,
 }
@@ -20,7 +22,22 @@ pub enum Event {
     },
     UserPromptSubmit {
         prompt: String,
+        #[serde(default)]
+        turn_id: String,
     },
+    SubagentStart {
+        agent_id: String,
+        transcript_path: Option<PathBuf>,
+    },
+    SubagentStop {
+        agent_id: String,
+        agent_type: String,
+        last_assistant_message: Option<String>,
+    },
+    Stop {
+        last_assistant_message: Option<String>,
+    },
+    Interrupt,
     #[serde(other)]
     Other,
 }
@@ -31,29 +48,18 @@ impl Event {
     }
 }
 
-#[derive(Default)]
-pub struct Reply {
-    /// For the model.
-    pub context: Vec<String>,
-    /// For the user.
-    pub messages: Vec<String>,
-}
-
-impl Reply {
-    pub fn message(text: impl Into<String>) -> Self {
-        Self { messages: vec![text.into()], ..Self::default() }
+/// Codex voids an answer with one unknown field, so only what is set is written.
+pub fn encode(reply: Reply, event: &str) -> String {
+    let mut fields = Map::new();
+    if !reply.messages.is_empty() {
+        fields.insert("systemMessage".into(), reply.messages.join("\n").into());
     }
-
-    /// Codex voids an answer with one unknown field, so only what is set is written.
-    pub fn encode(self, event: &str) -> String {
-        let mut fields = Map::new();
-        if !self.messages.is_empty() {
-            fields.insert("systemMessage".into(), self.messages.join("\n").into());
-        }
-        if !self.context.is_empty() {
-            let context = json!({ "hookEventName": event, "additionalContext": self.context.join("\n\n") });
-            fields.insert("hookSpecificOutput".into(), context);
-        }
-        if fields.is_empty() { String::new() } else { Value::Object(fields).to_string() }
+    if !reply.context.is_empty() {
+        let context = json!({ "hookEventName": event, "additionalContext": reply.context.join("\n\n") });
+        fields.insert("hookSpecificOutput".into(), context);
     }
+    if let Some(reason) = reply.continue_with {
+        fields.extend([("decision".into(), "block".into()), ("reason".into(), reason.into())]);
+    }
+    if fields.is_empty() { String::new() } else { Value::Object(fields).to_string() }
 }

@@ -1,20 +1,30 @@
 //! The MCP server: the model's tools, and the hooks that need the thread's sandbox.
 
 mod exit;
+mod run_tools;
+mod tool;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 use omo_bootstrap::binaries;
+use omo_bootstrap::plugin::Plugin;
 use omo_host::Layout;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverRequestMethod, DiscoverResult,
-    Implementation, ServerCapabilities, ServerConfig,
+    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::Value;
+
+use crate::thread::Thread;
+use tool::Tool;
 
 /// Left out of `tools/list`, so that hooks can call it and the model cannot.
 const HOOK_TOOL: &str = "hook";
+const INSTRUCTIONS: &str = "Plans and runs: omo runs a task's checks itself.";
+const HOOKS_OFF: &str = "omo was upgraded during this session, so Codex has disabled its hooks and nothing checks the end of \
+    a turn. Tell the user to restart Codex and approve the hooks.";
 
 pub fn serve(layout: Layout) -> Result<()> {
     let _in_use = binaries::hold_own(&layout);
@@ -23,7 +33,7 @@ pub fn serve(layout: Layout) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let serving = async {
-            Server { layout }.serve(rmcp::transport::stdio()).await?.waiting().await?;
+            Server::new(layout).serve(rmcp::transport::stdio()).await?.waiting().await?;
             anyhow::Ok(())
         };
         tokio::select! {
@@ -37,8 +47,50 @@ pub fn serve(layout: Layout) -> Result<()> {
     served
 }
 
-struct Server {
+#[derive(Clone)]
+struct Server(Arc<Shared>);
+
+struct Shared {
     layout: Layout,
+    tools: Vec<Tool>,
+    plugin_at_start: Option<String>,
+}
+
+impl Server {
+    fn new(layout: Layout) -> Self {
+        Self(Arc::new(Shared { plugin_at_start: plugin_digest(&layout), tools: run_tools::all(), layout }))
+    }
+}
+
+fn plugin_digest(layout: &Layout) -> Option<String> {
+    Plugin::installed(layout)?.digest().ok()
+}
+
+impl Shared {
+    fn call(
+        &self,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResult, ErrorData> {
+        let (meta, cancelled) = (&context.meta.0.0, || context.ct.is_cancelled());
+        let arguments = request.arguments.unwrap_or_default().into();
+        // Only the model's calls have a call id.
+        if request.name == HOOK_TOOL && !meta.contains_key("callId") {
+            let answer = crate::hook::run_tool(&self.layout, arguments, meta, &cancelled);
+            return Ok(CallToolResult::success(vec![ContentBlock::text(answer)]));
+        }
+        let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name) else {
+            return Err(ErrorData::invalid_params(format!("omo has no tool `{}`", request.name), None));
+        };
+        let result =
+            crate::hook::catch_panic(|| tool.call(&Thread::new(&self.layout, meta, None, &cancelled), arguments));
+        let warning = (plugin_digest(&self.layout) != self.plugin_at_start).then(|| ContentBlock::text(HOOKS_OFF));
+        let content = |text: String| [ContentBlock::text(text)].into_iter().chain(warning).collect();
+        Ok(match result {
+            Ok(text) => CallToolResult::success(content(text)),
+            Err(error) => CallToolResult::error(content(format!("{error:#}"))),
+        })
+    }
 }
 
 impl ServerHandler for Server {
@@ -46,7 +98,9 @@ impl ServerHandler for Server {
         let mut capabilities = ServerCapabilities::default();
         capabilities.tools = Some(Default::default());
         capabilities.experimental = Some([("codex/sandbox-state-meta".to_owned(), Default::default())].into());
-        ServerConfig::new(capabilities).with_server_info(Implementation::new("omo", omo_bootstrap::VERSION))
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("omo", omo_bootstrap::VERSION))
+            .with_instructions(INSTRUCTIONS)
     }
 
     /// Codex goes straight on to `initialize` after this answer. After a refused version it restarts us, 250 ms later.
@@ -54,16 +108,22 @@ impl ServerHandler for Server {
         Err(ErrorData::method_not_found::<DiscoverRequestMethod>())
     }
 
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.0.tools.iter().map(Tool::listing).collect()))
+    }
+
+    /// On a thread of its own, so that a cancellation is heard while a check runs.
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if request.name != HOOK_TOOL {
-            return Err(ErrorData::invalid_params(format!("omo has no tool `{}`", request.name), None));
-        }
-        let thread = context.meta.get("threadId").and_then(Value::as_str);
-        let answer = crate::hook::run_tool(&self.layout, request.arguments.unwrap_or_default().into(), thread);
-        Ok(CallToolResult::success(vec![ContentBlock::text(answer)]).into())
+        let shared = self.0.clone();
+        let answer = tokio::task::spawn_blocking(move || shared.call(request, &context)).await;
+        answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?.map(Into::into)
     }
 }

@@ -41,6 +41,6 @@ fn the_server_hides_the_hook_tool_survives_bad_calls_and_ends_with_its_input() {
     // An upgrade deletes the folder that the server was started from.
     fs_err::remove_dir_all(user.plugin_root()).unwrap();
     let event = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "ulw fix it"});
-    assert!(server.call("hook", event, json!({"threadId": "s"})).to_string().contains("<ultrawork-mode>"));
+    assert!(server.call("hook", event, user.hook_meta("s")).to_string().contains("<ultrawork-mode>"));
     assert!(server.rpc.close().success());
 }

@@ -7,6 +7,7 @@ mod docs;
 mod doctor;
 mod downloads;
 mod edges;
+mod gate;
 mod install;
 mod kills;
 mod lazycodex;

@@ -10,7 +10,7 @@ use omo_host::Layout;
 use serde::Serialize;
 
 use crate::binaries;
-use crate::codex::Codex;
+use crate::codex::{Codex, Trust};
 use crate::config::Config;
 use crate::fault::Fault;
 use crate::plugin::Plugin;
@@ -81,6 +81,14 @@ impl Facts<'_> {
         let status = if self.last_pass.is_some() { Status::Degraded } else { Status::Pending };
         status.check(id, detail).hint(self.omo(if self.plugin.is_some() { "bootstrap" } else { "install" }))
     }
+}
+
+/// Why Codex skips omo's hooks, if it says that it does.
+pub fn hooks_are_off(layout: &Layout) -> Option<&'static str> {
+    let survey = Codex { found: Tool::Codex.find(layout).ok()??, layout }.survey().ok()?;
+    let hooks = survey.our_hooks();
+    let all_run = !hooks.is_empty() && hooks.iter().all(|hook| hook.enabled && hook.trust_status == Trust::Trusted);
+    (!all_run).then_some("omo's hooks are not approved, as happens after an upgrade; restart Codex and approve them")
 }
 
 pub fn run(layout: &Layout) -> Diagnosis {

@@ -52,7 +52,9 @@ pub fn run(
     limit: Duration,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Option<Ran>> {
-    let command = shell.command(script, folder)?;
+    // Or a failure on any line but the last would pass.
+    let strict = if script.trim().contains('\n') { "set -e\n" } else { "" };
+    let command = shell.command(&format!("{strict}{script}"), folder)?;
     let (mut excerpt, mut tally, mut refusal) = (Excerpt::default(), Tally::new(script), Refusal::default());
     let mut read = |line: &str| {
         excerpt.read(line);

@@ -79,3 +79,20 @@ macro_rules! pattern {
     }};
 }
 use pattern;
+
+impl Plan {
+    /// Every fault, or else a one-line summary.
+    pub fn verdict(&self, path: &str) -> String {
+        if !self.faults.is_empty() {
+            return self.faults.iter().map(|fault| format!("{path}:{}: {}\n", fault.line, fault.message)).collect();
+        }
+        let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let ticked = self.items.iter().filter(|item| item.ticked).count();
+        let checks = self.items.iter().map(|item| item.spec.checks.len()).sum();
+        format!(
+            "{path}: {} ({ticked} ticked), {}, no faults",
+            counted(self.items.len(), "task"),
+            counted(checks, "check")
+        )
+    }
+}

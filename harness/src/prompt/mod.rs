@@ -1,4 +1,8 @@
 //! What a user's prompt asks of omo.
 
+pub mod arguments;
+pub mod intent;
+pub mod invocation;
 mod prose;
 pub mod ultrawork;
+mod usage;

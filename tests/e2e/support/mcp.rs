@@ -33,3 +33,20 @@ impl McpClient {
         self.rpc.request("tools/call", json!({"name": tool, "arguments": arguments, "_meta": meta}))
     }
 }
+
+impl super::User {
+    /// The `_meta` of a hook's call from a workspace-write thread in the project.
+    pub fn hook_meta(&self, thread: &str) -> Value {
+        let entry = |path: Value, access| json!({"path": path, "access": access});
+        let entries = [
+            entry(json!({"type": "special", "value": {"kind": "root"}}), "read"),
+            entry(json!({"type": "path", "path": self.project}), "write"),
+            entry(json!({"type": "special", "value": {"kind": "tmpdir"}}), "write"),
+            entry(json!({"type": "path", "path": self.project.join(".git")}), "read"),
+        ];
+        let profile = json!({"type": "managed", "file_system": {"type": "restricted", "entries": entries}, "network": "restricted"});
+        let cwd = url::Url::from_file_path(&self.project).unwrap().to_string();
+        let state = json!({"permissionProfile": profile, "sandboxCwd": cwd, "codexLinuxSandboxExe": null, "useLegacyLandlock": false});
+        json!({"threadId": thread, "codex/sandbox-state": state, "codex/sandbox-launcher": {"codexExecutable": super::tools::codex()}})
+    }
+}

@@ -1,0 +1,191 @@
+//! Drives runs: reads their plans, runs their checks and keeps their records. Hooks, tools and commands all come here.
+
+mod checking;
+mod report;
+mod start;
+pub mod status;
+mod stop;
+mod store;
+mod tasks;
+mod verify;
+pub mod wording;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use omo_host::Layout;
+
+pub use start::{LoopRequest, Started};
+pub use stop::Stop;
+pub use store::{Slot, Store};
+pub use tasks::TaskReport;
+pub use verify::{CheckResult, Verification};
+
+use crate::check::Shell;
+use crate::plan;
+use crate::run::{Actor, Fingerprints, Limits, Run, Source, State, Verdict};
+use crate::views;
+use crate::workspace::Workspace;
+
+/// Who is asking, from where, and with what powers.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub layout: &'a Layout,
+    /// With links resolved.
+    pub cwd: &'a Path,
+    pub shell: &'a dyn Shell,
+    pub actor: Actor,
+    pub cancelled: &'a dyn Fn() -> bool,
+    pub limits: Limits,
+}
+
+/// One run, in a caller's hands.
+pub struct Driver<'a> {
+    pub caller: Caller<'a>,
+    pub slot: Slot,
+}
+
+impl<'a> Caller<'a> {
+    pub fn store(&self) -> Store {
+        Store::of(self.layout, self.cwd)
+    }
+
+    pub fn drive(&self, slot: Slot) -> Driver<'a> {
+        Driver { caller: *self, slot }
+    }
+
+    /// The newest run of that name, or with no name the newest open one.
+    pub fn find_run(&self, name: Option<&str>) -> Result<Driver<'a>> {
+        let wanted = |run: &Run| run.state.is_open() && name.is_none_or(|name| run.name.eq_ignore_ascii_case(name));
+        match self.store().runs().find(|(_, run)| wanted(run)) {
+            Some((slot, _)) => Ok(self.drive(slot)),
+            None => bail!(
+                "there is no open run{} here; `omo status` lists the runs",
+                name.map(|name| format!(" named {name}")).unwrap_or_default()
+            ),
+        }
+    }
+
+    /// omo writes in a project only where the caller's own shell could.
+    fn writable(&self, root: &Path, inside: &str) -> Option<Workspace> {
+        let workspace = Workspace::open(root).ok().filter(|workspace| workspace.root() == root)?;
+        self.shell.can_write(&root.join(inside)).ok()?.then_some(workspace)
+    }
+}
+
+impl Driver<'_> {
+    /// Changes the run and refreshes its views. Returns the change's result and the run as stored.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Run) -> T) -> Result<(T, Run)> {
+        self.slot.update(change, |run, events| {
+            if let Some(workspace) = self.caller.writable(&run.workspace, ".omo") {
+                // A view is a courtesy. The model can break it, and that must not break the run.
+                let _ = views::publish(&workspace, run, events);
+                if run.state != State::Active {
+                    let _ = workspace.write(&report::path(run), report::markdown(run).as_bytes());
+                }
+            }
+        })
+    }
+
+    /// Like `update`, for a change that can be refused.
+    pub fn try_update<T>(&self, change: impl FnOnce(&mut Run) -> Result<T>) -> Result<(T, Run)> {
+        let (result, run) = self.update(change)?;
+        Ok((result?, run))
+    }
+
+    /// Takes in the plan's edits, as made by `editor`.
+    pub fn sync(&self, editor: Actor) -> Result<(Synced, Run)> {
+        self.update(|run| sync(run, editor))
+    }
+
+    /// The user accepts what the model proposed, and the checks that they were asked about. Returns what that was.
+    pub fn accept(&self) -> Result<Vec<String>> {
+        anyhow::ensure!(
+            self.caller.actor == Actor::User,
+            "only the user can accept changes, from their own terminal or with $start-work"
+        );
+        Ok(self.try_update(accept)?.0)
+    }
+
+    /// Ties a reviewer's verdict to the tree as it is now.
+    pub fn record_review(&self, role: &str, message: &str) -> Result<Verdict> {
+        let tree = tree_of(self.caller.layout, &self.slot.load()?).snapshot()?.whole();
+        Ok(self.update(|run| run.record_review(role, message, tree))?.0)
+    }
+
+    pub fn cancel(&self) -> Result<Run> {
+        Ok(self.update(|run| run.end(State::Cancelled, "cancelled by the user"))?.1)
+    }
+
+    pub fn pause(&self, reason: &str) -> Result<Run> {
+        let pause = |run: &mut Run| {
+            // What was edited up to here was edited in the model's turn.
+            sync(run, Actor::Model);
+            if run.state == State::Active {
+                run.end(State::Paused, reason);
+            }
+        };
+        Ok(self.update(pause)?.1)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Synced {
+    /// What the user's edits dropped or changed.
+    pub taken: Vec<String>,
+    /// Why the plan could not be used. The run then goes on as it was armed.
+    pub problem: Option<String>,
+}
+
+fn read_plan(root: &Path, path: &str) -> Result<plan::Plan> {
+    let workspace = Workspace::open(root)?;
+    anyhow::ensure!(workspace.root() == root, "{} is now a link", root.display());
+    let plan = plan::parse(&plan::read(&workspace, path)?);
+    if plan.faults.iter().any(plan::Fault::is_fatal) {
+        let faults: Vec<_> = plan.faults.iter().take(20).map(ToString::to_string).collect();
+        bail!("{path} cannot be run:\n{}", faults.join("\n"));
+    }
+    Ok(plan)
+}
+
+fn sync(run: &mut Run, editor: Actor) -> Synced {
+    let Source::Plan { root, path } = &run.source else { return Synced::default() };
+    match read_plan(root, path) {
+        Ok(plan) => {
+            let items = plan.items.into_iter().map(|item| (item.spec, item.ticked)).collect();
+            Synced { taken: run.reconcile(items, editor), problem: None }
+        }
+        Err(error) => Synced { taken: Vec::new(), problem: Some(format!("{error:#}")) },
+    }
+}
+
+fn accept(run: &mut Run) -> Result<Vec<String>> {
+    let mut accepted = Vec::new();
+    if let Source::Plan { root, path } = &run.source {
+        read_plan(root, path)?;
+        run.proposals.clear();
+        accepted = sync(run, Actor::User).taken;
+    }
+    for proposal in std::mem::take(&mut run.proposals) {
+        run.supersede(&proposal.task);
+        accepted.push(proposal.describe());
+    }
+    // A plan is there for the user to read. Of a loop they know only the checks that they were shown.
+    let (whole_plan, shown) = (run.as_loop().is_none(), std::mem::take(&mut run.awaiting_acceptance));
+    for task in run.tasks.iter_mut().filter(|task| whole_plan || shown.contains(&task.spec.id)) {
+        let unaccepted: Vec<_> = task.spec.checks.iter().filter(|command| !task.accepted.contains(*command)).collect();
+        if !unaccepted.is_empty() {
+            accepted.push(format!("the checks of task {}: {}", task.spec.id, crate::text::listed(unaccepted, 3)));
+        }
+        task.accept();
+    }
+    if !accepted.is_empty() {
+        run.log(crate::run::EventKind::TaskChanged, None, format!("the user accepted: {}", accepted.join("; ")));
+    }
+    Ok(accepted)
+}
+
+fn tree_of(layout: &Layout, run: &Run) -> crate::tree::Tree {
+    let plan: Option<PathBuf> = run.plan_file();
+    crate::tree::Tree::new(&run.folder, &Store::tree_cache(layout), plan.as_deref())
+}

@@ -1,0 +1,86 @@
+//! The runs of a project, as `omo status` and the model's tool show them. Writes nothing.
+
+use std::path::Path;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use omo_host::Layout;
+use serde::Serialize;
+
+use super::{Store, report, sync};
+use crate::run::{Actor, Gate, Proof, Run, State, TaskState};
+use crate::views;
+use crate::workspace::Workspace;
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    /// Newest first. Those known only from a project's files come last.
+    pub runs: Vec<RunStatus>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RunStatus {
+    pub name: String,
+    pub state: State,
+    pub reason: String,
+    pub session: Option<String>,
+    pub updated_at: Timestamp,
+    pub continuations: u32,
+    pub tasks: Vec<TaskStatus>,
+    /// Changes that wait for `omo plan accept`.
+    pub proposals: Vec<String>,
+    #[serde(skip)]
+    pub text: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskStatus {
+    pub id: String,
+    pub title: String,
+    pub state: TaskState,
+    pub proof: Option<Proof>,
+    pub checks: Vec<String>,
+    /// The gates that it has yet to pass.
+    pub lacks: Vec<Gate>,
+}
+
+pub fn of_project(layout: &Layout, cwd: &Path) -> Result<Status> {
+    let (mut runs, mut warnings) = (Vec::new(), Vec::new());
+    for slot in Store::of(layout, cwd).slots() {
+        match slot.load() {
+            Ok(run) => runs.push(run),
+            Err(error) => warnings.push(format!("{error:#}")),
+        }
+    }
+    runs.sort_by_key(|run| std::cmp::Reverse(run.updated_at));
+    runs.extend(views::foreign(&Workspace::around(cwd)?, &runs));
+    Ok(Status { runs: runs.into_iter().map(RunStatus::of).collect(), warnings })
+}
+
+impl RunStatus {
+    pub fn of(mut run: Run) -> Self {
+        if run.state.is_open() && run.owner.is_some() {
+            sync(&mut run, Actor::Model);
+        }
+        let task = |task: &crate::run::Task| TaskStatus {
+            id: task.spec.id.clone(),
+            title: task.spec.title.clone(),
+            state: task.state(&run.evidence),
+            proof: task.proof(&run.evidence),
+            checks: task.spec.checks.clone(),
+            lacks: task.lacks(),
+        };
+        Self {
+            tasks: run.tasks.iter().map(task).collect(),
+            proposals: run.proposals.iter().map(|proposal| proposal.describe()).collect(),
+            text: report::plain(&run),
+            continuations: run.counters.continuations,
+            updated_at: run.updated_at,
+            state: run.state,
+            name: run.name,
+            reason: run.reason,
+            session: run.owner,
+        }
+    }
+}

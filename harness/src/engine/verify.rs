@@ -1,0 +1,131 @@
+//! `omo verify`: every check of a run, from a terminal or CI.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::checking::Checking;
+use super::{Driver, report};
+use crate::check::Outcome;
+use crate::run::gate::Next;
+use crate::run::{Gate, Proof, Receipt, Standing, State};
+
+#[derive(Debug, Serialize)]
+pub struct Verification {
+    pub name: String,
+    /// Every check passes, and no task that needs one lacks it.
+    pub passed: bool,
+    pub state: State,
+    pub reason: String,
+    pub checks: Vec<CheckResult>,
+    pub without_checks: Vec<String>,
+    /// Changes that the model made to the plan and that were not run.
+    pub proposals: Vec<String>,
+    #[serde(skip)]
+    pub summary: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckResult {
+    pub task: String,
+    pub command: String,
+    pub outcome: Outcome,
+    pub proof: Option<Proof>,
+    pub exit_code: Option<i32>,
+    pub millis: u64,
+    /// An earlier receipt still held, so it was not run again.
+    pub reused: bool,
+    pub output: String,
+}
+
+impl CheckResult {
+    pub fn of(task: &str, command: &str, receipt: &Receipt, reused: bool) -> Self {
+        let ran = receipt.ran.clone();
+        let (task, command, proof) = (task.to_owned(), command.to_owned(), receipt.proof());
+        Self {
+            task,
+            command,
+            outcome: ran.outcome,
+            proof,
+            exit_code: ran.exit_code,
+            millis: ran.millis,
+            reused,
+            output: ran.output,
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+}
+
+impl Driver<'_> {
+    /// Runs what is due, past failures too. `announce` hears of each task before its checks run.
+    pub fn verify(&self, force: bool, announce: &dyn Fn(&str)) -> Result<Verification> {
+        let mut checking = Checking::begin(self)?;
+        checking.update(|run| {
+            run.evidence.expire(|receipt| force || !receipt.passed());
+            // Nobody ticks boxes for a run that no session owns.
+            if run.owner.is_none() {
+                run.tasks.iter_mut().for_each(|task| task.claimed = true);
+            }
+        })?;
+        let specs: Vec<_> = checking.run.ordered().into_iter().map(|task| task.spec.clone()).collect();
+        // A check that rewrites a file makes earlier ones due again.
+        let is_due = |checking: &Checking, spec: &crate::plan::Spec| {
+            spec.checks.iter().any(|command| match checking.standing(spec, command) {
+                Standing::Due => {
+                    !checking.has_run(command) || checking.run.evidence.latest(command).is_none_or(Receipt::passed)
+                }
+                Standing::Passed(_) | Standing::Failed(_) => false,
+            })
+        };
+        while let Some(spec) = specs.iter().find(|spec| is_due(&checking, spec)) {
+            announce(&spec.id);
+            checking.check_task(spec, false)?;
+        }
+        self.drop_changed_artifacts(&mut checking)?;
+        conclude(&mut checking)?;
+
+        let run = &checking.run;
+        let result = |task: &str, command: &str| {
+            Some(CheckResult::of(task, command, run.evidence.latest(command)?, !checking.has_run(command)))
+        };
+        let checks: Vec<_> =
+            specs.iter().flat_map(|spec| spec.checks.iter().filter_map(|command| result(&spec.id, command))).collect();
+        let unchecked =
+            run.ordered().into_iter().filter(|task| task.spec.checks.is_empty() && task.requires(Gate::Checks));
+        let without_checks: Vec<_> = unchecked.map(|task| task.spec.id.clone()).collect();
+        Ok(Verification {
+            name: run.name.clone(),
+            passed: !checks.is_empty() && checks.iter().all(CheckResult::passed) && without_checks.is_empty(),
+            state: run.state,
+            reason: run.reason.clone(),
+            proposals: run.proposals.iter().map(|proposal| proposal.describe()).collect(),
+            summary: report::plain(run),
+            checks,
+            without_checks,
+        })
+    }
+
+    /// Completes the run if nothing stands in its way. Runs the final checks once every task is claimed.
+    pub fn try_to_complete(&self) -> Result<crate::run::Run> {
+        let run = self.slot.load()?;
+        if run.state.is_open() && !run.tasks.is_empty() && run.ordered().iter().all(|task| task.claimed) {
+            self.verify(false, &|_| ())?;
+        }
+        self.slot.load()
+    }
+}
+
+/// A session's run stays the session's to end, unless it is complete. A command's run ends with the command.
+fn conclude(checking: &mut Checking) -> Result<()> {
+    let (state, reason) = match checking.run.next(&checking.tree) {
+        Next::End(State::Complete, reason) => (State::Complete, reason),
+        _ if checking.run.owner.is_some() => return Ok(()),
+        Next::End(state, reason) => (state, reason),
+        Next::AskToAccept(tasks) => (State::NeedsDecision, super::wording::unproven(&tasks)),
+        Next::Continue(obstacle) => (State::Blocked, obstacle.signature()),
+        Next::Check { task, .. } => (State::Blocked, format!("task {} fails", task.spec.id)),
+    };
+    checking.end(state, reason)
+}

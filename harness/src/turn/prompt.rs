@@ -1,0 +1,175 @@
+//! The user has sent a prompt. Only this starts or resumes execution.
+
+use anyhow::Result;
+
+use super::session::{Question, Session, Unwatched};
+use super::{Reply, Turn};
+use crate::engine::{Caller, Started, Store, wording};
+use crate::prompt::invocation::{self, Invocation};
+use crate::prompt::ultrawork::{self, Switch};
+use crate::prompt::{arguments, intent};
+use crate::run::{Actor, State};
+use crate::skills::Skills;
+use crate::text;
+use crate::tree::Tree;
+
+const DIRECTIVE: &str = "<ultrawork-mode>
+The user asked for ultrawork: finish the task completely, and prove it.
+1. Before you change code, call mcp__omo__goals_declare({goals: [{title, checks: [command]}]}). omo runs those checks itself.
+2. Write a test that fails for the right reason, and let omo see it fail with mcp__omo__task_start({task}).
+3. Make it pass, then cover at least three realistic scenarios: the usual case, an edge, and what could regress.
+4. Try the result on the real surface (the command, the page, the API) as its user would, then call mcp__omo__task_verify({task}).
+5. Report what you ran and saw, and what you could not run.
+</ultrawork-mode>";
+
+impl<'a> Turn<'a> {
+    pub fn prompt(&self, prompt: &str, turn_id: &str, skills: &Skills) -> Result<Reply> {
+        if self.from_subagent {
+            return Ok(Reply::default());
+        }
+        let turn = Turn { caller: Caller { actor: Actor::User, ..self.caller }, ..*self };
+        let names = if prompt.contains('$') { skills.names() } else { Vec::new() };
+        let invoked = invocation::find(prompt, |name| name == "cancel" || names.iter().any(|known| known == name));
+        let command =
+            invoked.iter().find(|it| ["start-work", "ulw-loop", "ulw-plan", "cancel"].contains(&it.name.as_str()));
+        let only_plans = command.is_some_and(|it| it.name == "ulw-plan") || intent::is_plan_only(prompt);
+        let wants_work = !only_plans && !intent::is_question(prompt);
+
+        let mut reply = Reply::default();
+        turn.switch_ultrawork(
+            ultrawork::requested(prompt).filter(|switch| *switch == Switch::Off || wants_work),
+            &mut reply,
+        )?;
+        let obeyed = match command.filter(|it| it.name != "ulw-plan") {
+            Some(command) => turn.obey(command, &mut reply),
+            None => turn.carry_on(prompt, turn_id, only_plans, &mut reply),
+        };
+        if let Err(error) = &obeyed {
+            reply.messages.push(format!("omo: {error:#}"));
+            reply.context.push(format!(
+                "omo has no run under way for this prompt. Start no work for it; tell the user this:\n{error:#}"
+            ));
+        }
+        let is_wanted =
+            |it: &&Invocation| !it.loaded_by_codex && it.name != "cancel" && (obeyed.is_ok() || Some(*it) != command);
+        for skill in invoked.iter().filter(is_wanted) {
+            reply.context.push(skills.delivery(&skill.name)?);
+        }
+        if obeyed.is_ok() {
+            turn.begin_turn(prompt, turn_id, wants_work && command.is_none())?;
+        }
+        Ok(reply)
+    }
+
+    fn switch_ultrawork(&self, switch: Option<Switch>, reply: &mut Reply) -> Result<()> {
+        match switch {
+            Some(Switch::On) => {
+                self.update_session(|session| session.ultrawork = true)?;
+                reply.context.push(DIRECTIVE.to_owned());
+                reply.messages.push("omo: ultrawork is on (`ulw off` ends it)".to_owned());
+            }
+            Some(Switch::Off) if self.read_session()?.ultrawork => {
+                self.update_session(|session| (session.ultrawork, session.unwatched) = (false, None))?;
+                reply.context.push("The user turned ultrawork off. Its rules no longer apply.".to_owned());
+                reply.messages.push("omo: ultrawork is off".to_owned());
+            }
+            Some(Switch::Off) | None => {}
+        }
+        Ok(())
+    }
+
+    fn obey(&self, command: &Invocation, reply: &mut Reply) -> Result<()> {
+        let open_run = || {
+            self.read_session().and_then(|session| self.own_run(&session)).ok()?.filter(|(_, run)| run.state.is_open())
+        };
+        let started = match command.name.as_str() {
+            "cancel" => {
+                let driver = open_run().map_or_else(|| self.caller.find_run(None), |(driver, _)| Ok(driver))?;
+                driver.cancel()?;
+                let (_, run) = driver.update(|run| run.unannounced = false)?;
+                reply.messages.push(wording::ending(&run));
+                reply.context.push(format!("{}\nSay so, and do no more work on it.", wording::ending(&run)));
+                return Ok(());
+            }
+            "start-work" => {
+                let arguments = arguments::start_work(command.rest)?;
+                match open_run().filter(|_| arguments.plan.is_empty() && arguments.worktree.is_none()) {
+                    Some((driver, _)) => driver.resume_for(self.session)?,
+                    None => self.caller.start_plan(self.session, &arguments.plan, arguments.worktree.as_deref())?,
+                }
+            }
+            _ => match arguments::ulw_loop(command.rest)? {
+                request if request.brief.is_empty() => self.caller.resume_loop(self.session)?,
+                request => self.caller.start_loop(Some(self.session), request)?,
+            },
+        };
+        self.take_on(&started)?;
+        tell_of(&started, reply);
+        Ok(())
+    }
+
+    /// A prompt with no command, in a session that may have a run.
+    fn carry_on(&self, prompt: &str, turn_id: &str, only_plans: bool, reply: &mut Reply) -> Result<()> {
+        let session = self.read_session()?;
+        let Some((driver, run)) = self.own_run(&session)?.filter(|(_, run)| run.state.is_open() || run.unannounced)
+        else {
+            return Ok(());
+        };
+        let is_mid_turn = session.turn.as_deref() == Some(turn_id);
+        if !is_mid_turn {
+            // A turn that never reached its stop, or a subagent that outlived it, may have left these edits.
+            let model_was_idle = session.turn.is_none() && session.subagents.is_empty();
+            let (synced, _) =
+                driver.sync(if model_was_idle && run.state.is_open() { Actor::User } else { Actor::Model })?;
+            if !synced.taken.is_empty() {
+                reply.messages.push(format!("omo took your edits to the plan: {}", text::listed(synced.taken, 8)));
+            }
+        }
+        let resumes =
+            !only_plans && (run.state == State::NeedsDecision || (run.state.is_open() && intent::says_go_on(prompt)));
+        if run.state == State::Active && only_plans {
+            reply.messages.push(wording::ending(&driver.pause("you asked for planning only")?));
+        } else if run.state == State::Active && intent::is_question(prompt) {
+            let question = if is_mid_turn { Question::MidTurn } else { Question::BetweenTurns };
+            self.update_session(|session| session.question = Some(question))?;
+        } else if run.state != State::Active && resumes {
+            let ((), run) = driver.update(|run| run.resume())?;
+            tell_of(&Started { driver, run, resumed: true, notes: Vec::new() }, reply);
+        } else if run.unannounced && !is_mid_turn {
+            driver.update(|run| run.unannounced = false)?;
+        }
+        Ok(())
+    }
+
+    fn begin_turn(&self, prompt: &str, turn_id: &str, may_open_a_run: bool) -> Result<()> {
+        let session = self.read_session()?;
+        if session == Session::default() || session.turn.as_deref() == Some(turn_id) {
+            return Ok(());
+        }
+        let is_unwatched = session.ultrawork && may_open_a_run && self.active_run(&session)?.is_none();
+        // A folder too large to fingerprint can hold no run either.
+        let stamp = is_unwatched.then(|| self.project_tree().stamp().ok()).flatten();
+        self.update_session(|session| {
+            session.turn = Some(turn_id.to_owned());
+            session.told_to_wait = false;
+            session.unwatched =
+                stamp.map(|stamp| Unwatched { brief: text::clip(prompt, 4000), stamp, asked_for_checks: false });
+        })
+    }
+
+    pub(super) fn project_tree(&self) -> Tree {
+        Tree::new(self.caller.cwd, &Store::tree_cache(self.caller.layout), None)
+    }
+}
+
+fn tell_of(started: &Started, reply: &mut Reply) {
+    let verb = if started.resumed { "resumed" } else { "started" };
+    reply
+        .messages
+        .push(format!("omo {verb} the run {}; it ends when omo has run its checks", text::line(&started.run.name, 80)));
+    reply.messages.extend(started.notes.iter().cloned());
+    reply.context.push(wording::briefing(&started.run));
+    if !started.notes.is_empty() {
+        reply.context.push(format!("The user was also told:\n{}", text::clip(&started.notes.join("\n"), 800)));
+    }
+}

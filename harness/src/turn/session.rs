@@ -1,0 +1,73 @@
+//! What omo remembers of a Codex session between hooks.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use omo_host::Layout;
+use omo_host::lock::Lock;
+use omo_host::stored::Stored;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Slot;
+use crate::text;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    /// The run that it last started or resumed.
+    pub run: Option<Slot>,
+    pub ultrawork: bool,
+    /// Work under ultrawork that no run covers yet.
+    pub unwatched: Option<Unwatched>,
+    /// The turn under way. A prompt with the same id was typed in the middle of it.
+    pub turn: Option<String>,
+    pub question: Option<Question>,
+    /// Each live subagent's transcript, by its id.
+    pub subagents: BTreeMap<String, Option<PathBuf>>,
+    pub told_to_wait: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unwatched {
+    pub brief: String,
+    /// The tree when the prompt was sent.
+    pub stamp: String,
+    pub asked_for_checks: bool,
+}
+
+/// The next stop only ends the answer to it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Question {
+    MidTurn,
+    BetweenTurns,
+}
+
+impl Stored for Session {
+    const FORMAT: u32 = 1;
+}
+
+impl Session {
+    fn path(layout: &Layout, id: &str) -> PathBuf {
+        layout.data().join("threads").join(text::file_name(id)).join("session.json")
+    }
+
+    /// A damaged file is reported once, and set aside.
+    pub fn read(layout: &Layout, id: &str) -> Result<Self> {
+        let path = Self::path(layout, id);
+        let loaded = Self::load(&path).inspect_err(|_| drop(fs_err::rename(&path, path.with_extension("unreadable"))));
+        Ok(loaded?.unwrap_or_default())
+    }
+
+    pub fn update<T>(layout: &Layout, id: &str, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        let path = Self::path(layout, id);
+        let _lock = Lock::exclusive(&path.with_extension("lock"))?;
+        let before = Self::read(layout, id)?;
+        let mut session = before.clone();
+        let result = change(&mut session);
+        if session != before {
+            session.save(&path)?;
+        }
+        Ok(result)
+    }
+}

@@ -1,0 +1,60 @@
+//! The Codex thread that a hook or a tool call comes from.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use omo_harness::engine::Caller;
+use omo_harness::run::{Actor, Limits};
+use omo_harness::turn::Turn;
+use omo_host::Layout;
+use serde_json::{Map, Value};
+
+use crate::shell::Sandbox;
+
+pub struct Thread<'a> {
+    pub layout: &'a Layout,
+    session: String,
+    from_subagent: bool,
+    cwd: PathBuf,
+    /// Without it, nothing is run or written in the project.
+    sandbox: Result<Sandbox>,
+    cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl<'a> Thread<'a> {
+    /// `meta` is the call's `_meta`. A hook's has no session, so that comes from its event.
+    pub fn new(
+        layout: &'a Layout,
+        meta: &Map<String, Value>,
+        session: Option<&str>,
+        cancelled: &'a (dyn Fn() -> bool + Sync),
+    ) -> Self {
+        let id = |key| meta.get(key).and_then(Value::as_str);
+        let session = session.or(id("sessionId")).or(id("threadId")).unwrap_or_default();
+        let sandbox = Sandbox::of_call(layout, meta).map(|sandbox| sandbox.in_session(session));
+        let cwd = sandbox
+            .as_ref()
+            .map(|it| dunce::canonicalize(it.cwd()).unwrap_or_else(|_| it.cwd().to_owned()))
+            .unwrap_or_default();
+        // Subagents share the root's session id, but not its thread.
+        let from_subagent = id("threadId").is_some_and(|thread| thread != session);
+        Self { layout, session: session.to_owned(), from_subagent, cwd, sandbox, cancelled }
+    }
+
+    /// Fails for a call that came without its sandbox.
+    pub fn turn(&self) -> Result<Turn<'_>> {
+        let caller = Caller {
+            layout: self.layout,
+            cwd: &self.cwd,
+            shell: self.sandbox()?,
+            actor: Actor::Model,
+            cancelled: self.cancelled,
+            limits: Limits::default(),
+        };
+        Ok(Turn { caller, session: &self.session, from_subagent: self.from_subagent })
+    }
+
+    pub fn sandbox(&self) -> Result<&Sandbox> {
+        self.sandbox.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+}

@@ -1,0 +1,4 @@
+//! Verified completion, through the real Codex.
+
+mod honest;
+mod project;
