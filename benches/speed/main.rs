@@ -1,11 +1,12 @@
 //! Times the release binary through the interfaces that users call. Run it with `scripts/bench [group]...`.
 
+mod gate;
 mod measure;
 mod start_up;
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
 
-const GROUPS: &[(&str, fn())] = &[("start-up", start_up::run)];
+const GROUPS: &[(&str, fn())] = &[("start-up", start_up::run), ("gate", gate::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
