@@ -106,6 +106,12 @@ impl Workspace {
         named(path, append())
     }
 
+    /// Renames a file within its folder.
+    pub fn add_suffix(&self, path: &str, suffix: &str) -> io::Result<()> {
+        let (folder, name) = named(path, self.parent_of(path))?;
+        named(path, folder.rename(name, &folder, format!("{name}{suffix}")))
+    }
+
     fn parent_of<'a>(&self, path: &'a str) -> io::Result<(Dir, &'a str)> {
         let (parents, name) = path.rsplit_once('/').unwrap_or(("", path));
         let mut folder = self.folder.try_clone()?;

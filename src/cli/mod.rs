@@ -7,6 +7,9 @@ mod plan;
 mod progress;
 mod runs;
 mod setup;
+mod ulw_loop;
+mod ulw_loop_input;
+mod ulw_loop_reply;
 
 use std::io;
 use std::process::ExitCode;
@@ -51,6 +54,9 @@ enum Command {
     /// Write, check and accept plans
     #[command(subcommand)]
     Plan(plan::PlanCommand),
+    /// Work through goals that close only when their checks pass
+    #[command(visible_alias = "ultragoal")]
+    UlwLoop(Box<ulw_loop::UlwLoop>),
     /// Make a release marketplace
     #[command(hide = true)]
     Bundle(bundle::Bundle),
@@ -66,6 +72,7 @@ pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Not clap's exit code 2, which tells Codex to block.
+        Err(usage) if ulw_loop::print_usage_as_json(&usage) => return ExitCode::FAILURE,
         Err(usage) => return exit_code(usage.print().is_ok() && !usage.use_stderr()),
     };
     match run(cli) {
@@ -103,6 +110,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Verify(verify) => verify.run(&Here::new(&layout)?, output),
         Command::Cancel(name) => name.cancel(&Here::new(&layout)?, output),
         Command::Plan(plan) => plan.run(&Here::new(&layout)?, output),
+        Command::UlwLoop(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Bundle(bundle) => bundle.run(output),
         Command::Hook => crate::hook::run_command(&layout).map(|()| true),
         Command::Mcp => crate::mcp::serve(layout).map(|()| true),

@@ -16,5 +16,7 @@ mod rig;
 mod source_route;
 mod support;
 mod ultrawork;
+mod ulw_loop_cli;
 mod uninstall;
 mod upgrade;
+mod views;

@@ -1,6 +1,7 @@
 //! Drives runs: reads their plans, runs their checks and keeps their records. Hooks, tools and commands all come here.
 
 mod checking;
+pub mod goals;
 mod report;
 mod start;
 pub mod status;
@@ -79,7 +80,8 @@ impl Driver<'_> {
         self.slot.update(change, |run, events| {
             if let Some(workspace) = self.caller.writable(&run.workspace, ".omo") {
                 // A view is a courtesy. The model can break it, and that must not break the run.
-                let _ = views::publish(&workspace, run, events);
+                let alone = Store::of(self.caller.layout, &run.workspace).lock_views();
+                let _ = alone.and_then(|_alone| views::publish(&workspace, run, events));
                 if run.state != State::Active {
                     let _ = workspace.write(&report::path(run), report::markdown(run).as_bytes());
                 }

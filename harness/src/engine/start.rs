@@ -148,8 +148,7 @@ impl<'a> Caller<'a> {
         );
         let name =
             Some(text::slug(&request.brief, 40)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "loop".to_owned());
-        let view =
-            session.map_or_else(|| ".omo/ulw-loop".to_owned(), |id| format!(".omo/ulw-loop/{}", text::file_name(id)));
+        let view = views::loop_view(session);
         let LoopRequest { brief, promise, strategy, needs_oracle } = request;
         let source = Source::Loop(Loop { brief, promise, strategy, needs_oracle, view });
         let mut run = Run::new(&name, self.loop_workspace()?, source, Timestamp::now());

@@ -54,6 +54,11 @@ impl Store {
         Lock::exclusive(&self.0.join("lock")).context(UNWRITABLE)
     }
 
+    /// Held while rewriting a file that several runs share.
+    pub fn lock_views(&self) -> Result<Lock> {
+        Lock::exclusive(&self.0.join("views.lock")).context(UNWRITABLE)
+    }
+
     pub fn create(&self, run: &Run) -> Result<Slot> {
         let slot = Slot(self.0.join(&run.id));
         let committed = Committed { run: run.clone(), ledger_length: 0, ledger_tail: String::new() };

@@ -85,7 +85,7 @@ impl Driver<'_> {
         report(&checking.run, &task.spec.id, Vec::new(), wording::task_attested)
     }
 
-    fn begin_on_open_run(&self) -> Result<Checking<'_>> {
+    pub(super) fn begin_on_open_run(&self) -> Result<Checking<'_>> {
         let checking = Checking::begin(self)?;
         let run = &checking.run;
         let may_go_on =
