@@ -181,7 +181,8 @@ impl<'a> Caller<'a> {
     /// Takes a run that was read from a peer's files into the store.
     pub fn adopt(&self, found: Run) -> Result<Driver<'a>> {
         let fresh = Run::new(&found.name, found.workspace, found.source, Timestamp::now());
-        Ok(self.create(Run { tasks: found.tasks, owner: found.owner, state: State::Paused, ..fresh })?.driver)
+        let (tasks, owner, reason) = (found.tasks, found.owner, "taken over from the project's files".to_owned());
+        Ok(self.create(Run { tasks, owner, state: State::Paused, reason, ..fresh })?.driver)
     }
 
     fn loop_workspace(&self) -> Result<PathBuf> {
