@@ -7,17 +7,12 @@ use std::path::{Component, Path, PathBuf};
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, OpenOptions};
 use omo_host::files;
+pub use omo_host::files::repository_root;
 
 #[derive(Debug)]
 pub struct Workspace {
     root: PathBuf,
     folder: Dir,
-}
-
-/// The nearest folder at or above `start` that holds a `.git`.
-pub fn repository_root(start: &Path) -> Option<&Path> {
-    // Codex's sandbox leaves an empty `.git` in a folder that has none.
-    start.ancestors().find(|folder| folder.join(".git/HEAD").exists() || folder.join(".git").is_file())
 }
 
 impl Workspace {

@@ -65,3 +65,9 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     paths.sort();
     paths
 }
+
+/// The nearest folder at or above `start` that holds a `.git`.
+pub fn repository_root(start: &Path) -> Option<&Path> {
+    // Codex's sandbox leaves an empty `.git` in a folder that has none.
+    start.ancestors().find(|folder| folder.join(".git/HEAD").exists() || folder.join(".git").is_file())
+}
