@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod engine;
+pub mod patch;
 pub mod plan;
 pub mod prompt;
 pub mod run;
