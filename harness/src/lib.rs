@@ -5,6 +5,7 @@ pub mod engine;
 pub mod patch;
 pub mod plan;
 pub mod prompt;
+pub mod rules;
 pub mod run;
 pub mod skills;
 pub mod text;

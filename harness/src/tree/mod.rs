@@ -8,7 +8,7 @@ mod git;
 mod inputs;
 mod scan;
 mod snapshot;
-mod stat;
+pub(crate) mod stat;
 mod test_names;
 #[cfg(all(test, unix))]
 mod tests;
