@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use crate::Settings;
+use crate::routing::CATALOG;
 
 type Setter = fn(&mut Settings, Value) -> Result<(), String>;
 
@@ -52,7 +53,14 @@ impl Settings {
         }
         let route = key.strip_prefix("routing.").and_then(|rest| rest.rsplit_once('.'));
         if let Some((name, field)) = route.filter(|(_, field)| ROUTE_KEYS.contains(field)) {
+            if CATALOG.names().all(|known| known != name) {
+                let near = nearest(name, CATALOG.names()).unwrap_or_default();
+                return Err(ignored(format!("no profile or role has that name; the nearest is `{near}`")));
+            }
             let text: String = typed(value).map_err(ignored)?;
+            if text.trim().is_empty() {
+                return Err(ignored("it is empty; write a name, or \"inherit\"".to_owned()));
+            }
             let route = self.routing.entry(name.to_owned()).or_default();
             *(if field == "model" { &mut route.model } else { &mut route.effort }) = Some(text.trim().to_owned());
             return Ok(());
@@ -130,6 +138,8 @@ mod tests {
             ("spawns = 3", "`caps.spawns`"),
             ("[Caps]\ncontinuations = 3", "`caps.continuations`"),
             ("[routing.explore]\nmodle = 'x'", "`routing.explore.model`"),
+            ("routing.oracle.model = 'x'", "`omo-oracle`"),
+            ("routing.work.model = ' '", "empty"),
             ("caps.spawns = 0", "from 1 to"),
             ("gates.required = ['qa']", "manual_qa"),
         ] {

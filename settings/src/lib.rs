@@ -1,6 +1,7 @@
 //! `omo.toml`: the user's, then the project's on top. No setting names a program to run or an address to call.
 
 mod keys;
+pub mod routing;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -90,17 +91,21 @@ impl Settings {
     /// Never fails: what cannot be used is left out, and listed in `problems`.
     pub fn load(layout: &Layout, cwd: Option<&Path>) -> Self {
         let mut settings = Self::default();
-        let user_file = layout.codex_home().join("omo.toml");
-        let project_file = cwd.map(project_file).filter(|file| *file != user_file);
-        for (file, may_be_link) in [(Some(user_file), true), (project_file, false)] {
-            let Some(file) = file else { continue };
-            let problems = match read(&file, may_be_link) {
+        for (file, is_users) in Self::files(layout, cwd) {
+            let problems = match read(&file, is_users) {
                 Ok(text) => text.map(|text| settings.apply(&text)).unwrap_or_default(),
                 Err(error) => vec![format!("ignored: {error}")],
             };
             settings.problems.extend(problems.into_iter().map(|problem| format!("{}: {problem}", file.display())));
         }
         settings
+    }
+
+    /// Where settings may be, and whether that file is the user's own.
+    pub fn files(layout: &Layout, cwd: Option<&Path>) -> impl Iterator<Item = (PathBuf, bool)> {
+        let user_file = layout.codex_home().join("omo.toml");
+        let project_file = cwd.map(project_file).filter(|file| *file != user_file);
+        [(user_file, true)].into_iter().chain(project_file.map(|file| (file, false)))
     }
 
     pub fn skill_is_active(&self, name: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Codex's hook protocol. An event comes on stdin or as an MCP call, and gets the same answer.
 
+mod pre_tool_use;
 mod session_start;
 mod wire;
 
@@ -54,9 +55,10 @@ fn respond(
         Event::SessionStart { source } => session_start::respond(layout, &plugin()?, &session_id, source.as_deref())?,
         Event::UserPromptSubmit { prompt, turn_id } => thread.turn()?.prompt(&prompt, &turn_id, &skills())?,
         Event::Stop { last_assistant_message } => thread.turn()?.stop(&last_assistant_message.unwrap_or_default())?,
+        Event::PreToolUse(call) => return pre_tool_use::respond(&thread.turn()?, meta, call),
         Event::Interrupt => thread.turn()?.interrupt()?,
-        Event::SubagentStart { agent_id, transcript_path } => {
-            thread.turn()?.subagent_started(&agent_id, transcript_path)?
+        Event::SubagentStart { agent_id, agent_type, transcript_path } => {
+            thread.turn()?.subagent_started(&agent_id, &agent_type, transcript_path)?
         }
         Event::SubagentStop { agent_id, agent_type, last_assistant_message } => {
             thread.turn()?.subagent_stopped(&agent_id, &agent_type, &last_assistant_message.unwrap_or_default())?

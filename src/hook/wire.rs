@@ -27,6 +27,7 @@ pub enum Event {
     },
     SubagentStart {
         agent_id: String,
+        agent_type: String,
         transcript_path: Option<PathBuf>,
     },
     SubagentStop {
@@ -37,6 +38,7 @@ pub enum Event {
     Stop {
         last_assistant_message: Option<String>,
     },
+    PreToolUse(super::pre_tool_use::ToolCall),
     Interrupt,
     #[serde(other)]
     Other,

@@ -13,6 +13,7 @@ mod kills;
 mod lazycodex;
 mod plan_check;
 mod rig;
+mod roles;
 mod source_route;
 mod support;
 mod ultrawork;

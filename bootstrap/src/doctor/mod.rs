@@ -1,5 +1,6 @@
 //! `omo doctor`: what is set up, what is missing, why it matters and the command that mends it.
 
+mod choices;
 mod conflicts;
 mod host;
 mod own;
@@ -112,6 +113,7 @@ pub fn run(layout: &Layout) -> Diagnosis {
 
     let mut checks = host::checks(facts, &codex, survey.as_ref());
     checks.extend(own_checks);
+    checks.extend(choices::checks(layout));
     checks.extend(conflicts::checks(facts, survey.as_ref().and_then(|survey| survey.as_ref().ok())));
     let is_ok = |id| checks.iter().any(|check: &Check| check.id == id && check.status == Status::Ok);
     Diagnosis { installed: is_ok("plugin") && is_ok("mcp"), seen_working: is_ok("hooks") && is_ok("seen"), checks }

@@ -126,6 +126,7 @@ pub struct Counters {
     pub last_stop: String,
     pub same_stops: u32,
     pub review_rounds: u32,
+    pub spawns: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,12 @@
 //! What omo does at each point of a Codex turn, and for each of the model's tools.
 
+mod guards;
 mod prompt;
 mod session;
 mod stop;
 mod subagents;
 mod tools;
+mod transcript;
 
 use anyhow::{Context, Result};
 use omo_host::Layout;

@@ -35,6 +35,7 @@ impl<'a> Turn<'a> {
         let only_plans = command.is_some_and(|it| it.name == "ulw-plan") || intent::is_plan_only(prompt);
         let wants_work = !only_plans && !intent::is_question(prompt);
 
+        turn.forget_spawns()?;
         let mut reply = Reply::default();
         turn.switch_ultrawork(
             ultrawork::requested(prompt).filter(|switch| *switch == Switch::Off || wants_work),

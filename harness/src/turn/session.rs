@@ -9,6 +9,7 @@ use omo_host::lock::Lock;
 use omo_host::stored::Stored;
 use serde::{Deserialize, Serialize};
 
+use super::guards::Spawned;
 use crate::engine::Slot;
 use crate::text;
 
@@ -26,6 +27,9 @@ pub struct Session {
     /// Each live subagent's transcript, by its id.
     pub subagents: BTreeMap<String, Option<PathBuf>>,
     pub told_to_wait: bool,
+    /// The role of each subagent that may not patch freely, by its id. Kept after it stops, for a follow-up task.
+    pub restricted: BTreeMap<String, String>,
+    pub spawned: Spawned,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

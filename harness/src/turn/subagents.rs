@@ -1,18 +1,19 @@
 //! Which subagents are at work, and what reviewers conclude.
 
-use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Reply, Session, Turn};
+use super::transcript::has_ended;
+use super::{Reply, Session, Turn, guards};
 use crate::run::REVIEWERS;
 
-const TRANSCRIPT_TAIL: u64 = 32 * 1024;
-
 impl Turn<'_> {
-    pub fn subagent_started(&self, agent: &str, transcript: Option<PathBuf>) -> Result<Reply> {
-        self.update_session(|session| session.subagents.insert(agent.to_owned(), transcript))?;
+    pub fn subagent_started(&self, agent: &str, role: &str, transcript: Option<PathBuf>) -> Result<Reply> {
+        self.update_session(|session| {
+            session.subagents.insert(agent.to_owned(), transcript);
+            session.restricted.extend(guards::is_restricted(role).then(|| (agent.to_owned(), role.to_owned())));
+        })?;
         Ok(Reply::default())
     }
 
@@ -45,14 +46,4 @@ impl Turn<'_> {
             !session.subagents.is_empty()
         })
     }
-}
-
-fn has_ended(transcript: &Path) -> std::io::Result<bool> {
-    let mut file = fs_err::File::open(transcript)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TRANSCRIPT_TAIL)))?;
-    let mut tail = Vec::new();
-    file.take(TRANSCRIPT_TAIL).read_to_end(&mut tail)?;
-    let tail = String::from_utf8_lossy(&tail);
-    let last = |event: &str| tail.rfind(&format!("\"type\":\"{event}\""));
-    Ok(last("task_complete").max(last("turn_aborted")) > last("task_started"))
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use tiny_http::{Header, Response, Server};
+use tiny_http::{Header, Method, Response, Server};
 
 use super::{Request, Step, say};
 
@@ -83,6 +83,10 @@ impl Drop for Model {
 fn answer(mut incoming: tiny_http::Request, state: &Mutex<State>) -> std::io::Result<()> {
     if !incoming.url().ends_with("/responses") {
         return incoming.respond(Response::empty(404));
+    }
+    if *incoming.method() == Method::Get {
+        // Codex's own provider tries a WebSocket first, and gives that up at once on this status.
+        return incoming.respond(Response::empty(426));
     }
     let body = std::io::read_to_string(incoming.as_reader())?;
     let headers = incoming.headers().iter().map(|it| (it.field.to_string().to_lowercase(), it.value.to_string()));
