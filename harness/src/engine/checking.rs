@@ -31,7 +31,8 @@ pub(super) struct Checking<'a> {
     pub plan_problem: Option<String>,
     source: Tree,
     started: Instant,
-    rewritten: HashSet<String>,
+    /// Each command with a file that it has rewritten.
+    rewritten: HashSet<(String, String)>,
     runs: HashMap<String, u32>,
     _alone: Lock,
 }
@@ -131,7 +132,7 @@ impl<'a> Checking<'a> {
         let (output, first_rewrites): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| {
             change.kind == ChangeKind::Added
                 || known.contains(&change.path)
-                || !self.rewritten.insert(change.path.clone())
+                || !self.rewritten.insert((command.to_owned(), change.path.clone()))
         });
         let is_harmless = first_rewrites.is_empty() || settled;
 
