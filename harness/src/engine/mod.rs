@@ -155,9 +155,13 @@ fn sync(run: &mut Run, editor: Actor) -> Synced {
     match read_plan(root, path) {
         Ok(plan) => {
             let items = plan.items.into_iter().map(|item| (item.spec, item.ticked)).collect();
+            let editor = if std::mem::take(&mut run.has_unread_edits) { Actor::Model } else { editor };
             Synced { taken: run.reconcile(items, editor), problem: None }
         }
-        Err(error) => Synced { taken: Vec::new(), problem: Some(format!("{error:#}")) },
+        Err(error) => {
+            run.has_unread_edits |= editor == Actor::Model;
+            Synced { taken: Vec::new(), problem: Some(format!("{error:#}")) }
+        }
     }
 }
 
@@ -166,6 +170,7 @@ fn accept(run: &mut Run) -> Result<Vec<String>> {
     if let Source::Plan { root, path } = &run.source {
         read_plan(root, path)?;
         run.proposals.clear();
+        run.has_unread_edits = false;
         accepted = sync(run, Actor::User).taken;
     }
     for proposal in std::mem::take(&mut run.proposals) {

@@ -45,6 +45,9 @@ pub struct Run {
     pub tasks: Vec<Task>,
     /// The model's changes that would ask less of it. They wait for the user.
     pub proposals: Vec<Proposal>,
+    /// A model's turn left the plan unreadable, so its next readable form may hold that model's edits.
+    #[serde(default)]
+    pub has_unread_edits: bool,
     /// Tasks whose checks the user was shown and asked to accept.
     pub awaiting_acceptance: Vec<String>,
     pub evidence: Evidence,
@@ -158,6 +161,7 @@ impl Run {
             updated_at: now,
             tasks: Vec::new(),
             proposals: Vec::new(),
+            has_unread_edits: false,
             awaiting_acceptance: Vec::new(),
             evidence: Evidence::default(),
             reviews: Vec::new(),
