@@ -12,6 +12,7 @@ mod verify;
 pub mod wording;
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 use omo_host::Layout;
@@ -24,7 +25,7 @@ pub use verify::{CheckResult, Verification};
 
 use crate::check::Shell;
 use crate::plan;
-use crate::run::{Actor, Fingerprints, Limits, Run, Source, State, Verdict};
+use crate::run::{Actor, Fingerprints, Limits, ORACLE, Run, Source, State, Verdict};
 use crate::views;
 use crate::workspace::Workspace;
 
@@ -109,10 +110,14 @@ impl Driver<'_> {
         Ok(self.try_update(accept)?.0)
     }
 
-    /// Ties a reviewer's verdict to the tree as it is now.
-    pub fn record_review(&self, role: &str, message: &str) -> Result<Verdict> {
-        let tree = tree_of(self.caller.layout, &self.slot.load()?).snapshot()?.whole();
-        Ok(self.update(|run| run.record_review(role, message, tree))?.0)
+    /// Ties a reviewer's verdict to the tree as it is now. The Oracle cannot approve edits made since it `began`.
+    pub fn record_review(&self, role: &str, message: &str, began: Option<SystemTime>) -> Result<Verdict> {
+        let run = self.slot.load()?;
+        let tree = tree_of(self.caller.layout, &run).snapshot()?;
+        let edited = last_edit(&tree, &|file| run.evidence.byproducts.contains(file));
+        let is_void = role == ORACLE && Verdict::read(message) == Verdict::Approve && began.is_some() && edited > began;
+        let message = if is_void { "files were edited during the review" } else { message };
+        Ok(self.update(|run| run.record_review(role, message, tree.whole()))?.0)
     }
 
     pub fn cancel(&self) -> Result<Run> {
@@ -190,6 +195,11 @@ fn accept(run: &mut Run) -> Result<Vec<String>> {
         run.log(crate::run::EventKind::TaskChanged, None, format!("the user accepted: {}", accepted.join("; ")));
     }
     Ok(accepted)
+}
+
+/// A file dated in the future, as archives can leave, must not make everything else stale.
+fn last_edit(tree: &crate::tree::Snapshot, is_output: &dyn Fn(&str) -> bool) -> Option<SystemTime> {
+    tree.newest_change(is_output).filter(|time| *time <= SystemTime::now())
 }
 
 fn tree_of(layout: &Layout, run: &Run) -> crate::tree::Tree {

@@ -182,8 +182,7 @@ fn fresh_artifact(checking: &Checking, path: &str, used_for: (&str, Gate)) -> Re
     let run_began =
         SystemTime::UNIX_EPOCH + run.started_at.as_duration().unsigned_abs() - std::time::Duration::from_millis(20);
     let is_output = |file: &str| run.evidence.byproducts.contains(file) || artifact.path.ends_with(file);
-    // A file dated in the future, as archives can leave, must not make every artifact stale.
-    let last_edit = checking.tree.newest_change(&is_output).filter(|time| *time <= SystemTime::now());
+    let last_edit = super::last_edit(&checking.tree, &is_output);
     ensure!(
         written >= run_began.max(last_edit.unwrap_or(run_began)),
         "{path} is older than this run or than the last edit; do the QA again"

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use omo_host::Layout;
@@ -25,6 +26,7 @@ pub struct Session {
     pub question: Option<Question>,
     /// Each live subagent's transcript, by its id.
     pub subagents: BTreeMap<String, Option<PathBuf>>,
+    pub subagents_began: BTreeMap<String, SystemTime>,
     pub told_to_wait: bool,
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -12,22 +13,25 @@ const TRANSCRIPT_TAIL: u64 = 32 * 1024;
 
 impl Turn<'_> {
     pub fn subagent_started(&self, agent: &str, transcript: Option<PathBuf>) -> Result<Reply> {
-        self.update_session(|session| session.subagents.insert(agent.to_owned(), transcript))?;
+        self.update_session(|session| {
+            session.subagents.insert(agent.to_owned(), transcript);
+            session.subagents_began.insert(agent.to_owned(), SystemTime::now());
+        })?;
         Ok(Reply::default())
     }
 
     /// A subagent is never continued for the run.
     pub fn subagent_stopped(&self, agent: &str, role: &str, last_message: &str) -> Result<Reply> {
-        let session = self.update_session(|session| {
+        let (began, session) = self.update_session(|session| {
             if session.subagents.remove(agent).is_some() {
                 session.told_to_wait = false;
             }
-            session.clone()
+            (session.subagents_began.remove(agent), session.clone())
         })?;
         let turn = Turn { from_subagent: true, ..*self };
         match turn.active_run(&session)?.filter(|_| REVIEWERS.contains(&role)) {
             Some((driver, _)) => {
-                Ok(Reply::message(format!("omo: {role}: {}", driver.record_review(role, last_message)?)))
+                Ok(Reply::message(format!("omo: {role}: {}", driver.record_review(role, last_message, began)?)))
             }
             None => Ok(Reply::default()),
         }
