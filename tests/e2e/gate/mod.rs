@@ -1,4 +1,7 @@
 //! Verified completion, through the real Codex.
 
+mod edits;
 mod honest;
 mod project;
+mod sandbox;
+mod shortcuts;
