@@ -1,7 +1,13 @@
 //! Verified completion, through the real Codex.
 
 mod edits;
+mod endings;
+mod gates;
 mod honest;
+mod marker;
 mod project;
 mod sandbox;
+mod sessions;
 mod shortcuts;
+mod starting;
+mod terminal;
