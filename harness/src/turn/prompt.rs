@@ -118,7 +118,7 @@ impl<'a> Turn<'a> {
         let is_mid_turn = session.turn.as_deref() == Some(turn_id);
         if !is_mid_turn {
             // A turn that never reached its stop, or a subagent that outlived it, may have left these edits.
-            let model_was_idle = session.turn.is_none() && session.subagents.is_empty();
+            let model_was_idle = session.turn.is_none() && !session.has_live_subagents();
             let (synced, _) =
                 driver.sync(if model_was_idle && run.state.is_open() { Actor::User } else { Actor::Model })?;
             if !synced.taken.is_empty() {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use anyhow::Result;
 use omo_host::Layout;
@@ -10,6 +9,7 @@ use omo_host::lock::Lock;
 use omo_host::stored::Stored;
 use serde::{Deserialize, Serialize};
 
+use super::subagents::Subagent;
 use crate::engine::Slot;
 use crate::text;
 
@@ -24,9 +24,8 @@ pub struct Session {
     /// The turn under way. A prompt with the same id was typed in the middle of it.
     pub turn: Option<String>,
     pub question: Option<Question>,
-    /// Each live subagent's transcript, by its id.
-    pub subagents: BTreeMap<String, Option<PathBuf>>,
-    pub subagents_began: BTreeMap<String, SystemTime>,
+    /// By id. Those that have stopped are kept, since they can be given another task.
+    pub subagents: BTreeMap<String, Subagent>,
     pub told_to_wait: bool,
 }
 

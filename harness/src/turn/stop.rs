@@ -45,7 +45,7 @@ impl Turn<'_> {
     }
 
     fn stop_in_run(&self, driver: &Driver, session: &Session, last_message: &str) -> Result<Reply> {
-        let is_waiting = self.has_live_subagents(session)?;
+        let is_waiting = session.has_live_subagents();
         if session.question.is_none() && !is_waiting {
             return Ok(driver.stop(last_message)?.into());
         }
