@@ -149,6 +149,10 @@ pub fn ending(run: &Run) -> String {
     format!("omo: run {} is {}: {}{way_on}", text::line(&run.name, 80), run.state, run.reason)
 }
 
+pub fn still_open(run: &Run) -> String {
+    format!("omo: run {} is still open, and no check was run. Send `continue` to go on.", text::line(&run.name, 80))
+}
+
 pub fn state_the_ending(run: &Run) -> String {
     format!(
         "{}\nDo no more work. In your last message, tell the user that the run ended `{}` and is not verified complete, why, and how they can go on.",

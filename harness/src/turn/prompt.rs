@@ -49,6 +49,8 @@ impl<'a> Turn<'a> {
             reply.context.push(format!(
                 "omo has no run under way for this prompt. Start no work for it; tell the user this:\n{error:#}"
             ));
+            // The user is told of one fault, not of two.
+            let _ = turn.expect_only_an_answer(turn_id);
         }
         let is_wanted =
             |it: &&Invocation| !it.loaded_by_codex && it.name != "cancel" && (obeyed.is_ok() || Some(*it) != command);
@@ -116,11 +118,10 @@ impl<'a> Turn<'a> {
             return Ok(());
         };
         let is_mid_turn = session.turn.as_deref() == Some(turn_id);
-        if !is_mid_turn {
+        if !is_mid_turn && run.state.is_open() {
             // A turn that never reached its stop, or a subagent that outlived it, may have left these edits.
             let model_was_idle = session.turn.is_none() && !session.has_live_subagents();
-            let (synced, _) =
-                driver.sync(if model_was_idle && run.state.is_open() { Actor::User } else { Actor::Model })?;
+            let (synced, _) = driver.sync(if model_was_idle { Actor::User } else { Actor::Model })?;
             if !synced.taken.is_empty() {
                 reply.messages.push(format!("omo took your edits to the plan: {}", text::listed(synced.taken, 8)));
             }
@@ -129,16 +130,25 @@ impl<'a> Turn<'a> {
             !only_plans && (run.state == State::NeedsDecision || (run.state.is_open() && intent::says_go_on(prompt)));
         if run.state == State::Active && only_plans {
             reply.messages.push(wording::ending(&driver.pause("you asked for planning only")?));
-        } else if run.state == State::Active && intent::is_question(prompt) {
-            let question = if is_mid_turn { Question::MidTurn } else { Question::BetweenTurns };
-            self.update_session(|session| session.question = Some(question))?;
         } else if run.state != State::Active && resumes {
             let ((), run) = driver.update(|run| run.resume())?;
             tell_of(&Started { driver, run, resumed: true, notes: Vec::new() }, reply);
         } else if run.unannounced && !is_mid_turn {
             driver.update(|run| run.unannounced = false)?;
+            reply.context.push(wording::ending(&run));
         }
-        Ok(())
+        if intent::is_question(prompt) { self.expect_only_an_answer(turn_id) } else { Ok(()) }
+    }
+
+    /// The next stop of an active run then runs no check.
+    fn expect_only_an_answer(&self, turn_id: &str) -> Result<()> {
+        let session = self.read_session()?;
+        if self.active_run(&session)?.is_none() {
+            return Ok(());
+        }
+        let is_mid_turn = session.turn.as_deref() == Some(turn_id);
+        let question = if is_mid_turn { Question::MidTurn } else { Question::BetweenTurns };
+        self.update_session(|session| session.question = Some(question))
     }
 
     fn begin_turn(&self, prompt: &str, turn_id: &str, may_open_a_run: bool) -> Result<()> {

@@ -49,14 +49,14 @@ impl Turn<'_> {
         if session.question.is_none() && !is_waiting {
             return Ok(driver.stop(last_message)?.into());
         }
-        driver.sync(Actor::Model)?;
+        let (_, run) = driver.sync(Actor::Model)?;
         let was_told = self.update_session(|session| {
             let is_answer = session.question.take().is_some();
             !is_answer && std::mem::replace(&mut session.told_to_wait, true)
         })?;
         Ok(match session.question {
             Some(Question::MidTurn) => Reply::continuing(BACK_TO_WORK),
-            Some(Question::BetweenTurns) => Reply::default(),
+            Some(Question::BetweenTurns) => Reply::message(wording::still_open(&run)),
             None if !was_told => Reply::continuing(WAIT),
             None => {
                 driver.update(|run| {

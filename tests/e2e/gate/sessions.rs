@@ -49,6 +49,7 @@ fn a_run_survives_a_restart_and_a_question_between_turns() {
     let mut codex = user.app_server();
     codex.resume_thread(&session);
     assert_has(&shown(codex.turn("where were we?")), &["quoting", "continue"]);
+    codex.turn("$start-work nonesuch").ok();
     assert_eq!((checks_run(&user), continuations(&user).len()), (0, 0));
     assert_eq!(assert_state(&user, "active")["continuations"], 0);
 
