@@ -82,6 +82,9 @@ impl Driver<'_> {
     /// `codex exec` shows only the model's last message, so an ending continues the turn once to have it said.
     pub fn announce(&self) -> Result<Stop> {
         let (unannounced, run): (bool, Run) = self.update(|run| std::mem::take(&mut run.unannounced))?;
+        if run.state == State::Complete {
+            return Ok(Stop { continue_with: None, for_user: unannounced.then(|| report::plain(&run)) });
+        }
         Ok(Stop {
             continue_with: unannounced.then(|| wording::state_the_ending(&run)),
             for_user: unannounced.then(|| wording::ending(&run)),

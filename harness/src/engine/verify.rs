@@ -7,7 +7,7 @@ use super::checking::Checking;
 use super::{Driver, report};
 use crate::check::Outcome;
 use crate::run::gate::Next;
-use crate::run::{Gate, Proof, Receipt, Standing, State};
+use crate::run::{Actor, Gate, Proof, Receipt, Standing, State};
 
 #[derive(Debug, Serialize)]
 pub struct Verification {
@@ -84,7 +84,7 @@ impl Driver<'_> {
             checking.check_task(spec, false)?;
         }
         self.drop_changed_artifacts(&mut checking)?;
-        conclude(&mut checking)?;
+        conclude(&mut checking, self.caller.actor)?;
 
         let run = &checking.run;
         let result = |task: &str, command: &str| {
@@ -118,14 +118,20 @@ impl Driver<'_> {
 }
 
 /// A session's run stays the session's to end, unless it is complete. A command's run ends with the command.
-fn conclude(checking: &mut Checking) -> Result<()> {
+fn conclude(checking: &mut Checking, actor: Actor) -> Result<()> {
+    let has_session = checking.run.owner.is_some();
+    // The model's turn goes on, so this tree may not be the final one.
+    if has_session && actor == Actor::Model && checking.run.state == State::Active {
+        return Ok(());
+    }
     let (state, reason) = match checking.run.next(&checking.tree) {
         Next::End(State::Complete, reason) => (State::Complete, reason),
-        _ if checking.run.owner.is_some() => return Ok(()),
+        _ if has_session => return Ok(()),
         Next::End(state, reason) => (state, reason),
         Next::AskToAccept(tasks) => (State::NeedsDecision, super::wording::unproven(&tasks)),
         Next::Continue(obstacle) => (State::Blocked, obstacle.signature()),
         Next::Check { task, .. } => (State::Blocked, format!("task {} fails", task.spec.id)),
     };
-    checking.end(state, reason)
+    checking.end(state, reason)?;
+    checking.update(|run| run.unannounced = has_session)
 }

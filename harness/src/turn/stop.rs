@@ -31,7 +31,9 @@ impl Turn<'_> {
         match self.own_run(session)? {
             Some((driver, run)) if run.state == State::Active => self.stop_in_run(&driver, session, last_message),
             Some((driver, run)) if run.unannounced => {
-                driver.sync(Actor::Model)?;
+                if run.state.is_open() {
+                    driver.sync(Actor::Model)?;
+                }
                 Ok(driver.announce()?.into())
             }
             idle => {
