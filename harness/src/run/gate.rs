@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{EventKind, Fingerprints, Gate, Limits, MAX_REVIEW_ROUNDS, Receipt, Review, Run, Standing, State, Task};
+use super::{EventKind, Fingerprints, Gate, Limits, Receipt, Review, Run, Standing, State, Task};
 use crate::check::Outcome;
 use crate::text;
 
@@ -133,13 +133,6 @@ impl Run {
         let unproven: Vec<_> = tasks.into_iter().filter(|task| task.rests_on_the_models_word(&self.evidence)).collect();
         match self.rejection(tree) {
             _ if !unproven.is_empty() => Next::AskToAccept(unproven),
-            Some(review) if self.counters.review_rounds >= MAX_REVIEW_ROUNDS => Next::End(
-                State::NeedsDecision,
-                format!(
-                    "{MAX_REVIEW_ROUNDS} review rounds found faults; the last said: {}",
-                    text::line(&review.findings, 600)
-                ),
-            ),
             Some(review) => Next::Continue(Obstacle::Rejected(review)),
             None if self.needs_oracle() && !self.oracle_approves(tree) => Next::Continue(Obstacle::Unreviewed),
             None => Next::End(State::Complete, "every check passed on the final tree".to_owned()),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{EventKind, Run};
+use super::{EventKind, Run, State};
 use crate::plan::Tier;
 use crate::text;
 
@@ -72,6 +72,14 @@ impl Run {
         }
         self.log(EventKind::Reviewed, None, format!("{role}: {verdict}"));
         self.reviews.push(Review { role: role.to_owned(), verdict, findings: text::clip(message.trim(), 1200), tree });
+        // Here and not at the stop, which a model that goes from review to review never reaches.
+        if verdict == Verdict::Reject && self.counters.review_rounds >= MAX_REVIEW_ROUNDS {
+            let last = text::line(message, 600);
+            self.end(
+                State::NeedsDecision,
+                format!("{MAX_REVIEW_ROUNDS} review rounds found faults; the last said: {last}"),
+            );
+        }
         verdict
     }
 }

@@ -142,12 +142,11 @@ fn every_loop_ends() {
 #[test]
 fn a_rejection_stands_on_its_tree_and_three_rounds_end_the_run() {
     let mut run = armed();
-    for (tree, outcome) in
-        [("t1", "omo-oracle rejects the work"), ("t2", "omo-oracle rejects the work"), ("t3", "needs_decision")]
-    {
+    for (tree, state) in [("t1", State::Active), ("t2", State::Active), ("t3", State::NeedsDecision)] {
         run.record_review(ORACLE, "off by one\n**VERDICT: REJECT**", tree.to_owned());
         run.record_review(ORACLE, "VERDICT: APPROVE", tree.to_owned());
-        assert_eq!(stop(&mut run, At(tree, "s"), "").1, outcome);
+        assert_eq!(run.state, state);
+        assert_eq!(stop(&mut run, At(tree, "s"), "").1, "omo-oracle rejects the work");
     }
     assert_eq!(Verdict::read("VERDICT: APPROVE or REJECT"), Verdict::Inconclusive);
 }
