@@ -71,7 +71,7 @@ fn what_stands(obstacle: &Obstacle) -> String {
         Obstacle::Failure { task, command, receipt } => {
             format!("Task {} fails its check ({}):\n$ {}", named(task), outcome(&receipt.ran), text::line(command, 240))
         }
-        Obstacle::Unproved(_) => "These tasks are claimed, and lack proof:".to_owned(),
+        Obstacle::Unproved(_) => "Claimed tasks have yet to pass these gates:".to_owned(),
         Obstacle::Open(task) => format!("Task {} is open. Its checks: {}.", named(task), checks_of(task)),
         Obstacle::Rejected(review) => format!("{} rejected this tree:", review.role),
         Obstacle::Unreviewed => "Every check passes, and the Oracle has not approved this tree.".to_owned(),
@@ -85,9 +85,12 @@ fn next_move(run: &Run, obstacle: &Obstacle) -> String {
             format!("Fix the cause, not the check. If the fix lay outside the project's files, call {}.", call("task_verify", task))
         }
         Obstacle::Unproved(tasks) => {
-            let lines = tasks.iter().take(4).map(|(task, gates)| format!("- {}: {}", task.spec.id, how_to_pass(run, gates)));
-            let more = (tasks.len() > 4).then(|| format!("- and {} more; mcp__omo__run_status lists them", tasks.len() - 4));
-            text::clip(&lines.chain(more).collect::<Vec<_>>().join("\n"), 1200)
+            let line = |gate: Gate| {
+                let ids: Vec<_> = tasks.iter().filter(|(_, gates)| gates.contains(&gate)).map(|(task, _)| &task.spec.id).collect();
+                let listed = text::clip(&text::listed(&ids, 20), 120);
+                (!ids.is_empty()).then(|| format!("- {gate} ({listed}): {}", how_to_pass(run, &[gate])))
+            };
+            <Gate as strum::IntoEnumIterator>::iter().filter_map(line).collect::<Vec<_>>().join("\n")
         }
         Obstacle::Open(task) if task.attempts > 0 => format!("Finish it, then call {}.", call("task_verify", task)),
         Obstacle::Open(task) => format!("Call {}, do the work, then call mcp__omo__task_verify.", call("task_start", task)),
@@ -255,10 +258,12 @@ pub fn task_attested(run: &Run, task: &Task, _: &[CheckResult]) -> String {
         format!("Next: {}.", call("task_verify", task))
     } else if task.rests_on_the_models_word(&run.evidence) {
         "Its checks were never seen failing, so the user will have to accept them, unless you show one failing without the work.".to_owned()
-    } else if let Some(open) = run.ordered().into_iter().find(|task| !task.claimed && task.set_aside.is_none()) {
+    } else if let Some(open) = run.workable().into_iter().find(|task| !task.claimed) {
         format!("Next is task {}.", named(open))
+    } else if run.workable().len() < run.ordered().len() {
+        "The other tasks are blocked. End your turn.".to_owned()
     } else if run.needs_oracle() {
-        format!("No task is open. Once the tree is final: {}", next_move(run, &Obstacle::Unreviewed))
+        format!("No task is open. Finish all edits first. {}", next_move(run, &Obstacle::Unreviewed))
     } else {
         "No task is open. End your turn; omo then checks the final tree.".to_owned()
     };

@@ -76,20 +76,26 @@ impl Run {
         verified.into_iter().for_each(|(id, title)| self.log(EventKind::TaskVerified, Some(&id), title));
     }
 
+    /// In order, less those that are set aside or wait for one that is.
+    pub fn workable(&self) -> Vec<&Task> {
+        let (mut tasks, mut stuck) = (self.ordered(), HashSet::new());
+        tasks.retain(|&task| {
+            let is_stuck =
+                task.set_aside.is_some() || (!task.claimed && task.spec.blocked_by.iter().any(|id| stuck.contains(id)));
+            stuck.extend(is_stuck.then_some(&task.spec.id));
+            !is_stuck
+        });
+        tasks
+    }
+
     /// Expects a run that was settled on this tree.
     pub fn next(&self, tree: &dyn Fingerprints) -> Next<'_> {
         let tasks = self.ordered();
         if tasks.is_empty() {
             return Next::Continue(Obstacle::NoGoals);
         }
-        let mut stuck = HashSet::new();
-        for task in &tasks {
-            if task.set_aside.is_some() || (!task.claimed && task.spec.blocked_by.iter().any(|id| stuck.contains(id))) {
-                stuck.insert(&task.spec.id);
-            }
-        }
-        let workable = || tasks.iter().copied().filter(|task| !stuck.contains(&task.spec.id));
-        let claimed = || workable().filter(|task| task.claimed);
+        let workable = self.workable();
+        let claimed = || workable.iter().copied().filter(|task| task.claimed);
 
         if let Some(next) = claimed().filter(|task| !task.checked).find_map(|task| self.first_unmet_check(task, tree)) {
             return next;
@@ -99,10 +105,10 @@ impl Run {
         if !unproved.is_empty() {
             return Next::Continue(Obstacle::Unproved(unproved));
         }
-        if let Some(open) = workable().find(|task| !task.claimed) {
+        if let Some(open) = workable.iter().find(|task| !task.claimed) {
             return Next::Continue(Obstacle::Open(open));
         }
-        if !stuck.is_empty() {
+        if workable.len() < tasks.len() {
             let reasons = tasks
                 .iter()
                 .filter_map(|task| Some(format!("task {}: {}", task.spec.id, task.set_aside.as_ref()?.reason)));

@@ -34,8 +34,10 @@ fn each_tier_asks_for_its_gates_and_all_are_listed_at_once() {
     let run = newest_run(&user);
     for (index, gates) in expected.iter().enumerate() {
         assert_eq!(run["tasks"][index]["lacks"], json!(gates));
-        let line = told.lines().find(|line| line.starts_with(&format!("- {}:", index + 1))).unwrap_or_default();
-        assert_has(line, gates);
+        for gate in all {
+            let line = told.lines().find(|line| line.starts_with(&format!("- {gate}"))).unwrap();
+            assert_eq!(line.contains(&(index + 1).to_string()), gates.contains(&gate), "{told}");
+        }
     }
 }
 
