@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use omo_host::Layout;
 use omo_host::lock::Lock;
 use omo_host::stored::Stored;
@@ -57,7 +57,8 @@ impl Session {
     pub fn read(layout: &Layout, id: &str) -> Result<Self> {
         let path = Self::path(layout, id);
         let loaded = Self::load(&path).inspect_err(|_| drop(fs_err::rename(&path, path.with_extension("unreadable"))));
-        Ok(loaded?.unwrap_or_default())
+        let lost = "omo has lost track of this session, so its work is not verified; $start-work resumes a run";
+        Ok(loaded.context(lost)?.unwrap_or_default())
     }
 
     pub fn update<T>(layout: &Layout, id: &str, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
