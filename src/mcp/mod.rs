@@ -5,6 +5,7 @@ mod run_tools;
 mod tool;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use omo_bootstrap::binaries;
@@ -23,7 +24,7 @@ use tool::Tool;
 /// Left out of `tools/list`, so that hooks can call it and the model cannot.
 const HOOK_TOOL: &str = "hook";
 const INSTRUCTIONS: &str = "Plans and runs: omo runs a task's checks itself.";
-const HOOKS_OFF: &str = "omo was upgraded during this session, so Codex has disabled its hooks and nothing checks the end of \
+const HOOKS_OFF: &str = "Codex is not running omo's hooks, as happens after an upgrade, so nothing checks the end of \
     a turn. Tell the user to restart Codex and approve the hooks.";
 
 pub fn serve(layout: Layout) -> Result<()> {
@@ -54,11 +55,17 @@ struct Shared {
     layout: Layout,
     tools: Vec<Tool>,
     plugin_at_start: Option<String>,
+    has_seen_a_hook: AtomicBool,
 }
 
 impl Server {
     fn new(layout: Layout) -> Self {
-        Self(Arc::new(Shared { plugin_at_start: plugin_digest(&layout), tools: run_tools::all(), layout }))
+        Self(Arc::new(Shared {
+            plugin_at_start: plugin_digest(&layout),
+            has_seen_a_hook: AtomicBool::new(false),
+            tools: run_tools::all(),
+            layout,
+        }))
     }
 }
 
@@ -76,6 +83,7 @@ impl Shared {
         let arguments = request.arguments.unwrap_or_default().into();
         // Only the model's calls have a call id.
         if request.name == HOOK_TOOL && !meta.contains_key("callId") {
+            self.has_seen_a_hook.store(true, Ordering::Relaxed);
             let answer = crate::hook::run_tool(&self.layout, arguments, meta, &cancelled);
             return Ok(CallToolResult::success(vec![ContentBlock::text(answer)]));
         }
@@ -84,7 +92,11 @@ impl Shared {
         };
         let result =
             crate::hook::catch_panic(|| tool.call(&Thread::new(&self.layout, meta, None, &cancelled), arguments));
-        let warning = (plugin_digest(&self.layout) != self.plugin_at_start).then(|| ContentBlock::text(HOOKS_OFF));
+        // The prompt's hook comes before any call from the session's own thread.
+        let is_from_root = meta.get("sessionId").is_some_and(|session| meta.get("threadId") == Some(session));
+        let hook_was_skipped = is_from_root && !self.has_seen_a_hook.load(Ordering::Relaxed);
+        let warning = (hook_was_skipped || plugin_digest(&self.layout) != self.plugin_at_start)
+            .then(|| ContentBlock::text(HOOKS_OFF));
         let content = |text: String| [ContentBlock::text(text)].into_iter().chain(warning).collect();
         Ok(match result {
             Ok(text) => CallToolResult::success(content(text)),
