@@ -20,6 +20,24 @@ pub fn repository_root(start: &Path) -> Option<&Path> {
     start.ancestors().find(|folder| folder.join(".git/HEAD").exists() || folder.join(".git").is_file())
 }
 
+/// The repository's root. Outside git, the nearest folder that holds `.omo`, else `start`.
+pub fn project_root(start: &Path) -> &Path {
+    // A home folder's `.omo` is another program's, and anyone can put one in a folder such as /tmp.
+    let home = std::env::home_dir();
+    let mut own = start.ancestors().take_while(|folder| Some(*folder) != home.as_deref() && !is_shared(folder));
+    repository_root(start).or_else(|| own.find(|folder| folder.join(".omo").is_dir())).unwrap_or(start)
+}
+
+#[cfg(unix)]
+fn is_shared(folder: &Path) -> bool {
+    folder.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o002 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_shared(folder: &Path) -> bool {
+    folder.parent().is_none()
+}
+
 impl Workspace {
     pub fn open(root: &Path) -> io::Result<Self> {
         let root = named(root, dunce::canonicalize(root))?;
@@ -27,10 +45,10 @@ impl Workspace {
         Ok(Self { root, folder })
     }
 
-    /// The nearest folder from `start` up to its repository's root that holds `.omo`, else `start` itself.
+    /// The nearest folder from `start` up to its project's root that holds `.omo`, else `start` itself.
     pub fn around(start: &Path) -> io::Result<Self> {
         let start = named(start, dunce::canonicalize(start))?;
-        let top = repository_root(&start).unwrap_or(&start);
+        let top = project_root(&start);
         let mut inside = start.ancestors().take_while(|folder| folder.starts_with(top));
         Self::open(inside.find(|folder| folder.join(".omo").is_dir()).unwrap_or(&start))
     }

@@ -27,7 +27,7 @@ use crate::check::Shell;
 use crate::plan;
 use crate::run::{Actor, Fingerprints, Limits, ORACLE, Run, Source, State, Verdict};
 use crate::views;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, project_root};
 
 /// Who is asking, from where, and with what powers.
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ pub struct Driver<'a> {
 
 impl<'a> Caller<'a> {
     pub fn store(&self) -> Store {
-        Store::of(self.layout, self.cwd)
+        Store::of(self.layout, project_root(self.cwd))
     }
 
     pub fn drive(&self, slot: Slot) -> Driver<'a> {

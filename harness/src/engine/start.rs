@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use omo_host::process::shell_word;
 
-use super::{Caller, Driver, accept, read_plan, sync};
+use super::{Caller, Driver, Store, accept, read_plan, sync};
 use crate::run::{Actor, EventKind, Loop, Run, Source, State, Strategy};
 use crate::workspace::Workspace;
 use crate::{plan, text, views};
@@ -193,7 +193,7 @@ impl<'a> Caller<'a> {
     }
 
     fn create(&self, run: Run) -> Result<Started<'a>> {
-        let driver = self.drive(self.store().create(&run)?);
+        let driver = self.drive(Store::of(self.layout, &run.workspace).create(&run)?);
         let ((), run) =
             driver.update(|run| run.log(EventKind::RunStarted, None, format!("{} tasks", run.tasks.len())))?;
         Ok(Started { driver, run, resumed: false, notes: Vec::new() })

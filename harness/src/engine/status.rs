@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Store, report, sync};
 use crate::run::{Actor, Gate, Proof, Run, State, TaskState};
 use crate::views;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, project_root};
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -47,7 +47,7 @@ pub struct TaskStatus {
 
 pub fn of_project(layout: &Layout, cwd: &Path) -> Result<Status> {
     let (mut runs, mut warnings) = (Vec::new(), Vec::new());
-    for slot in Store::of(layout, cwd).slots() {
+    for slot in Store::of(layout, project_root(cwd)).slots() {
         match slot.load() {
             Ok(run) => runs.push(run),
             Err(error) => warnings.push(format!("{error:#}")),

@@ -43,8 +43,11 @@ fn verify_needs_no_codex_and_runs_nothing_twice() {
 
 #[test]
 fn verify_works_from_a_subfolder_with_or_without_git() {
-    for prepare in ["true", "rm -rf .git"] {
-        let user = checkout();
+    for prepare in ["git init -q", "true"] {
+        // The usual scratch folder lies inside omo's own repository.
+        let (mut user, folder) = (checkout(), tempfile::tempdir().unwrap());
+        user.project = folder.path().to_owned();
+        user.write(PLAN_PATH, plan(CHECK));
         user.write("marker", "");
         user.sh(&format!("{prepare} && mkdir -p src/deep")).ok();
         user.sh("cd src/deep && omo verify quoting").ok();
