@@ -49,7 +49,6 @@ pub struct Status {
 impl Status {
     pub fn run(self, here: &Here, output: Output) -> Result<bool> {
         let mut status = status::of_project(here.layout, &here.cwd)?;
-        let is_readable = status.warnings.is_empty();
         if status.runs.iter().any(|run| run.state == State::Active && run.session.is_some()) {
             status.warnings.extend(
                 doctor::hooks_are_off(here.layout).map(|why| format!("no gate runs at the end of a turn: {why}")),
@@ -65,7 +64,7 @@ impl Status {
             format!("{}\n\n{}", newest.text, section("Earlier", &headlines))
         })?;
         status.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-        Ok(!self.check || (is_readable && status.runs.first().is_some_and(|run| run.state == State::Complete)))
+        Ok(!self.check || status.is_complete)
     }
 }
 

@@ -17,6 +17,9 @@ pub struct Status {
     /// Newest first. Those known only from a project's files come last.
     pub runs: Vec<RunStatus>,
     pub warnings: Vec<String>,
+    /// The newest run is complete, and none that cannot be read is newer.
+    #[serde(skip)]
+    pub is_complete: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -47,15 +50,21 @@ pub struct TaskStatus {
 
 pub fn of_project(layout: &Layout, cwd: &Path) -> Result<Status> {
     let (mut runs, mut warnings) = (Vec::new(), Vec::new());
+    let mut last_damage = None;
     for slot in Store::of(layout, project_root(cwd)).slots() {
         match slot.load() {
             Ok(run) => runs.push(run),
-            Err(error) => warnings.push(format!("{error:#}")),
+            Err(error) => {
+                warnings.push(format!("{error:#}"));
+                last_damage = last_damage.max(Some(slot.written_at().unwrap_or(Timestamp::MAX)));
+            }
         }
     }
     runs.sort_by_key(|run| std::cmp::Reverse(run.updated_at));
     runs.extend(views::foreign(&Workspace::around(cwd)?, &runs));
-    Ok(Status { runs: runs.into_iter().map(RunStatus::of).collect(), warnings })
+    let is_complete =
+        runs.first().is_some_and(|run| run.state == State::Complete && last_damage < Some(run.updated_at));
+    Ok(Status { is_complete, runs: runs.into_iter().map(RunStatus::of).collect(), warnings })
 }
 
 impl RunStatus {

@@ -86,6 +86,10 @@ impl Slot {
         Ok(files::remove(&self.0)?)
     }
 
+    pub fn written_at(&self) -> Result<Timestamp> {
+        Ok(self.state_file().metadata()?.modified()?.try_into()?)
+    }
+
     fn state_file(&self) -> PathBuf {
         self.file("run.json")
     }
