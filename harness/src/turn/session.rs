@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use omo_host::Layout;
 use omo_host::lock::Lock;
 use omo_host::stored::Stored;
 use serde::{Deserialize, Serialize};
 
 use super::guards::Spawned;
+use super::subagents::Subagent;
 use crate::engine::Slot;
 use crate::text;
 
@@ -24,8 +25,8 @@ pub struct Session {
     /// The turn under way. A prompt with the same id was typed in the middle of it.
     pub turn: Option<String>,
     pub question: Option<Question>,
-    /// Each live subagent's transcript, by its id.
-    pub subagents: BTreeMap<String, Option<PathBuf>>,
+    /// By id. Those that have stopped are kept, since they can be given another task.
+    pub subagents: BTreeMap<String, Subagent>,
     pub told_to_wait: bool,
     /// The role of each subagent that may not patch freely, by its id. Kept after it stops, for a follow-up task.
     pub restricted: BTreeMap<String, String>,
@@ -60,7 +61,8 @@ impl Session {
     pub fn read(layout: &Layout, id: &str) -> Result<Self> {
         let path = Self::path(layout, id);
         let loaded = Self::load(&path).inspect_err(|_| drop(fs_err::rename(&path, path.with_extension("unreadable"))));
-        Ok(loaded?.unwrap_or_default())
+        let lost = "omo has lost track of this session, so its work is not verified; $start-work resumes a run";
+        Ok(loaded.context(lost)?.unwrap_or_default())
     }
 
     pub fn update<T>(layout: &Layout, id: &str, change: impl FnOnce(&mut Self) -> T) -> Result<T> {

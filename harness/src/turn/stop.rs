@@ -31,7 +31,9 @@ impl Turn<'_> {
         match self.own_run(session)? {
             Some((driver, run)) if run.state == State::Active => self.stop_in_run(&driver, session, last_message),
             Some((driver, run)) if run.unannounced => {
-                driver.sync(Actor::Model)?;
+                if run.state.is_open() {
+                    driver.sync(Actor::Model)?;
+                }
                 Ok(driver.announce()?.into())
             }
             idle => {
@@ -45,18 +47,18 @@ impl Turn<'_> {
     }
 
     fn stop_in_run(&self, driver: &Driver, session: &Session, last_message: &str) -> Result<Reply> {
-        let is_waiting = self.has_live_subagents(session)?;
+        let is_waiting = session.has_live_subagents();
         if session.question.is_none() && !is_waiting {
             return Ok(driver.stop(last_message)?.into());
         }
-        driver.sync(Actor::Model)?;
+        let (_, run) = driver.sync(Actor::Model)?;
         let was_told = self.update_session(|session| {
             let is_answer = session.question.take().is_some();
             !is_answer && std::mem::replace(&mut session.told_to_wait, true)
         })?;
         Ok(match session.question {
             Some(Question::MidTurn) => Reply::continuing(BACK_TO_WORK),
-            Some(Question::BetweenTurns) => Reply::default(),
+            Some(Question::BetweenTurns) => Reply::message(wording::still_open(&run)),
             None if !was_told => Reply::continuing(WAIT),
             None => {
                 driver.update(|run| {

@@ -1,17 +1,19 @@
 //! Which subagents are at work, and what reviewers conclude.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::transcript::has_ended;
-use super::{Reply, Session, Turn, guards};
+use super::{Reply, Session, Turn, guards, transcript};
 use crate::run::REVIEWERS;
 
 impl Turn<'_> {
     pub fn subagent_started(&self, agent: &str, role: &str, transcript: Option<PathBuf>) -> Result<Reply> {
         self.update_session(|session| {
-            session.subagents.insert(agent.to_owned(), transcript);
+            let subagent = Subagent { transcript, began: Some(SystemTime::now()), stopped_at: None };
+            session.subagents.insert(agent.to_owned(), subagent);
             session.restricted.extend(guards::is_restricted(role).then(|| (agent.to_owned(), role.to_owned())));
         })?;
         Ok(Reply::default())
@@ -19,31 +21,48 @@ impl Turn<'_> {
 
     /// A subagent is never continued for the run.
     pub fn subagent_stopped(&self, agent: &str, role: &str, last_message: &str) -> Result<Reply> {
-        let session = self.update_session(|session| {
-            if session.subagents.remove(agent).is_some() {
+        let (began, session) = self.update_session(|session| {
+            let mut began = None;
+            if let Some(subagent) = session.subagents.get_mut(agent) {
+                subagent.stopped_at = Some(subagent.length());
+                began = subagent.began.take();
                 session.told_to_wait = false;
             }
-            session.clone()
+            (began, session.clone())
         })?;
         let turn = Turn { from_subagent: true, ..*self };
         match turn.active_run(&session)?.filter(|_| REVIEWERS.contains(&role)) {
             Some((driver, _)) => {
-                Ok(Reply::message(format!("omo: {role}: {}", driver.record_review(role, last_message)?)))
+                Ok(Reply::message(format!("omo: {role}: {}", driver.record_review(role, last_message, began)?)))
             }
             None => Ok(Reply::default()),
         }
     }
+}
 
-    /// Codex fires no hook for a subagent that is interrupted or fails, so the end of its transcript is asked too.
-    pub(super) fn has_live_subagents(&self, session: &Session) -> Result<bool> {
-        let is_live =
-            |transcript: &Option<PathBuf>| !transcript.as_deref().is_some_and(|path| has_ended(path).unwrap_or(false));
-        if session.subagents.values().all(is_live) {
-            return Ok(!session.subagents.is_empty());
-        }
-        self.update_session(|session| {
-            session.subagents.retain(|_, transcript| is_live(transcript));
-            !session.subagents.is_empty()
-        })
+impl Session {
+    pub(super) fn has_live_subagents(&self) -> bool {
+        self.subagents.values().any(Subagent::is_live)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Subagent {
+    transcript: Option<PathBuf>,
+    /// Known only for its first task.
+    began: Option<SystemTime>,
+    /// The transcript's length at its last stop.
+    stopped_at: Option<u64>,
+}
+
+impl Subagent {
+    fn length(&self) -> u64 {
+        self.transcript.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len())
+    }
+
+    /// Codex fires no hook for a subagent that is interrupted, fails or gets another task, so its transcript is asked.
+    fn is_live(&self) -> bool {
+        let Some(path) = &self.transcript else { return self.stopped_at.is_none() };
+        self.stopped_at.is_none_or(|offset| transcript::starts_a_task(path, offset)) && !transcript::has_ended(path)
     }
 }

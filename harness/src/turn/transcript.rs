@@ -7,10 +7,20 @@ use serde_json::Value;
 
 const KB: u64 = 1024;
 
-pub fn has_ended(transcript: &Path) -> io::Result<bool> {
-    let tail = tail(transcript, 32 * KB)?;
-    let last = |event: &str| tail.rfind(&format!("\"type\":\"{event}\""));
-    Ok(last("task_complete").max(last("turn_aborted")) > last("task_started"))
+/// The event that ends a task holds the whole last message.
+const EVENT_WINDOW: u64 = 128 * KB;
+
+pub fn has_ended(transcript: &Path) -> bool {
+    let tail = tail(transcript, EVENT_WINDOW).unwrap_or_default();
+    last_event(&tail, "task_complete").max(last_event(&tail, "turn_aborted")) > last_event(&tail, "task_started")
+}
+
+pub fn starts_a_task(transcript: &Path, after: u64) -> bool {
+    window(transcript, after, EVENT_WINDOW).is_ok_and(|text| last_event(&text, "task_started").is_some())
+}
+
+fn last_event(text: &str, event: &str) -> Option<usize> {
+    text.rfind(&format!("\"type\":\"{event}\""))
 }
 
 pub fn provider(transcript: &Path) -> Option<String> {
@@ -34,9 +44,13 @@ fn text(value: &Value) -> Option<String> {
 }
 
 fn tail(transcript: &Path, bytes: u64) -> io::Result<String> {
+    window(transcript, transcript.metadata()?.len().saturating_sub(bytes), bytes)
+}
+
+fn window(transcript: &Path, offset: u64, length: u64) -> io::Result<String> {
     let mut file = fs_err::File::open(transcript)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
-    let mut tail = Vec::new();
-    file.take(bytes).read_to_end(&mut tail)?;
-    Ok(String::from_utf8_lossy(&tail).into_owned())
+    file.seek(SeekFrom::Start(offset))?;
+    let mut bytes = Vec::new();
+    file.take(length).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
