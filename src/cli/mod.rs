@@ -5,6 +5,7 @@ mod doctor;
 mod output;
 mod plan;
 mod progress;
+mod rules;
 mod runs;
 mod setup;
 mod ulw_loop;
@@ -57,6 +58,8 @@ enum Command {
     /// Work through goals that close only when their checks pass
     #[command(visible_alias = "ultragoal")]
     UlwLoop(Box<ulw_loop::UlwLoop>),
+    /// Explain which rules apply to a file and why, or list them all
+    Rules(rules::Explain),
     /// Make a release marketplace
     #[command(hide = true)]
     Bundle(bundle::Bundle),
@@ -111,6 +114,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Cancel(name) => name.cancel(&Here::new(&layout)?, output),
         Command::Plan(plan) => plan.run(&Here::new(&layout)?, output),
         Command::UlwLoop(verb) => verb.run(&Here::new(&layout)?, output),
+        Command::Rules(rules) => rules.run(&layout, output),
         Command::Bundle(bundle) => bundle.run(output),
         Command::Hook => crate::hook::run_command(&layout).map(|()| true),
         Command::Mcp => crate::mcp::serve(layout).map(|()| true),

@@ -1,6 +1,7 @@
 //! The MCP server: the model's tools, and the hooks that need the thread's sandbox.
 
 mod exit;
+mod rule_tools;
 mod run_tools;
 mod tool;
 
@@ -63,7 +64,7 @@ impl Server {
         Self(Arc::new(Shared {
             plugin_at_start: plugin_digest(&layout),
             has_seen_a_hook: AtomicBool::new(false),
-            tools: run_tools::all(),
+            tools: [run_tools::all(), rule_tools::all()].into_iter().flatten().collect(),
             layout,
         }))
     }

@@ -14,6 +14,7 @@ mod lazycodex;
 mod plan_check;
 mod rig;
 mod roles;
+mod rules_cli;
 mod source_route;
 mod support;
 mod ultrawork;

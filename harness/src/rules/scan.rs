@@ -187,10 +187,11 @@ impl Scan<'_> {
         }
         let (project, first) = (self.project, self.found.len());
         let mut add = |path, real, rule| self.found.push(Found { path, real, source, scope: scope.clone(), rule });
-        let (mut unresolved, mut walked) = (vec![path.clone()], HashSet::new());
+        let (mut unresolved, mut walked) = (vec![(path.clone(), path.clone())], HashSet::new());
         let (skip, skipped) = mpsc::channel();
-        while let Some(next) = unresolved.pop() {
-            let real = match project.resolve(&next) {
+        // A link is judged by where it really lies: the user's folder may itself be a link into the project.
+        while let Some((next, place)) = unresolved.pop() {
+            let real = match project.resolve(&place) {
                 Ok(real) => real,
                 Err(why) => {
                     add(next.clone(), next, Arc::new(Err(why)));
@@ -225,7 +226,9 @@ impl Scan<'_> {
                     }
                     // An editor's lock file is a link to nowhere.
                     Ok(entry) if entry.file_name().as_encoded_bytes().starts_with(b".#") => {}
-                    Ok(entry) if entry.path_is_symlink() => unresolved.push(as_named(entry.path())),
+                    Ok(entry) if entry.path_is_symlink() => {
+                        unresolved.push((as_named(entry.path()), entry.into_path()))
+                    }
                     Ok(entry) if is_rule_name(entry.path()) => {
                         let rule = project.load(entry.path());
                         add(as_named(entry.path()), entry.into_path(), rule);
