@@ -31,13 +31,16 @@ const MAX_PROBLEMS: usize = 10;
 impl Settings {
     /// Lays one file's text over these settings. Returns its problems.
     pub fn apply(&mut self, text: &str) -> Vec<String> {
-        let table: Table = match text.trim_start_matches('\u{feff}').parse() {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let table: Table = match text.parse() {
             Ok(table) => table,
             Err(error) => {
                 let line = error
                     .span()
                     .map_or(1, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
-                return vec![format!("ignored, because line {line} is not valid TOML: {}", error.message())];
+                let has_odd_space = text.lines().nth(line - 1).is_some_and(|line| line.contains('\u{a0}'));
+                let hint = if has_odd_space { "; it holds a no-break space, so retype its spaces" } else { "" };
+                return vec![format!("ignored, because line {line} is not valid TOML: {}{hint}", error.message())];
             }
         };
         let mut leaves = Vec::new();
@@ -103,7 +106,7 @@ fn count(value: Value) -> Result<u32, String> {
     typed(value)
         .ok()
         .filter(|count| (1..=MAX_COUNT).contains(count))
-        .ok_or_else(|| format!("it takes a whole number from 1 to {MAX_COUNT}"))
+        .ok_or_else(|| format!("it takes a whole number from 1 to {MAX_COUNT}, without quotes"))
 }
 
 /// A skill may be written as it is typed in a prompt.
@@ -129,6 +132,14 @@ mod tests {
         );
         assert_eq!(settings.routing["work"], crate::Route { model: Some("m".into()), effort: Some("low".into()) });
         assert!(!settings.skill_is_active("frontend") && settings.skill_is_active("debugging"));
+    }
+
+    #[test]
+    fn text_as_editors_save_it_is_read_or_explained() {
+        let mut settings = Settings::default();
+        assert_eq!(settings.apply("agreement = '''\r\na\r\nb'''\r\n"), [""; 0]);
+        assert_eq!(settings.agreement, ["a\nb"]);
+        assert!(settings.apply("\nrules\u{a0}= false")[0].contains("no-break space"));
     }
 
     #[test]

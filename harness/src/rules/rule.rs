@@ -20,7 +20,7 @@ pub struct Rule {
 impl Rule {
     pub fn parse(text: &str) -> Result<Self, String> {
         if text.contains('\0') {
-            return Err("not UTF-8 text; save it as UTF-8".to_owned());
+            return Err("it holds NUL bytes; save it as plain UTF-8 text".to_owned());
         }
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let text = text.split(['\n', '\r']).map(str::trim_end).collect::<Vec<_>>().join("\n");
