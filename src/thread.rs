@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use omo_harness::engine::Caller;
-use omo_harness::run::{Actor, Limits};
+use omo_harness::run::Actor;
 use omo_harness::turn::Turn;
 use omo_host::Layout;
+use omo_settings::Settings;
 use serde_json::{Map, Value};
 
 use crate::shell::Sandbox;
@@ -14,7 +15,8 @@ use crate::shell::Sandbox;
 pub struct Thread<'a> {
     pub layout: &'a Layout,
     session: String,
-    from_subagent: bool,
+    id: String,
+    pub settings: Settings,
     cwd: PathBuf,
     /// Without it, nothing is run or written in the project.
     sandbox: Result<Sandbox>,
@@ -36,9 +38,16 @@ impl<'a> Thread<'a> {
             .as_ref()
             .map(|it| dunce::canonicalize(it.cwd()).unwrap_or_else(|_| it.cwd().to_owned()))
             .unwrap_or_default();
-        // Subagents share the root's session id, but not its thread.
-        let from_subagent = id("threadId").is_some_and(|thread| thread != session);
-        Self { layout, session: session.to_owned(), from_subagent, cwd, sandbox, cancelled }
+        let settings = Settings::load(layout, sandbox.is_ok().then_some(&cwd));
+        Self {
+            layout,
+            session: session.to_owned(),
+            id: id("threadId").unwrap_or(session).to_owned(),
+            settings,
+            cwd,
+            sandbox,
+            cancelled,
+        }
     }
 
     /// Fails for a call that came without its sandbox.
@@ -49,9 +58,10 @@ impl<'a> Thread<'a> {
             shell: self.sandbox()?,
             actor: Actor::Model,
             cancelled: self.cancelled,
-            limits: Limits::default(),
+            settings: &self.settings,
         };
-        Ok(Turn { caller, session: &self.session, from_subagent: self.from_subagent })
+        // Subagents share the root's session id, but not its thread.
+        Ok(Turn { caller, session: &self.session, thread: &self.id, from_subagent: self.id != self.session })
     }
 
     pub fn sandbox(&self) -> Result<&Sandbox> {

@@ -2,12 +2,12 @@
 
 mod gate;
 mod measure;
-mod rules;
 mod start_up;
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
+mod voice;
 
-const GROUPS: &[(&str, fn())] = &[("start-up", start_up::run), ("gate", gate::run), ("rules", rules::run)];
+const GROUPS: &[(&str, fn())] = &[("start-up", start_up::run), ("gate", gate::run), ("voice", voice::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

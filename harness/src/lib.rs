@@ -2,12 +2,14 @@
 
 pub mod check;
 pub mod engine;
+pub mod language;
 pub mod patch;
 pub mod plan;
 pub mod prompt;
 pub mod rules;
 pub mod run;
 pub mod skills;
+pub mod survey;
 pub mod text;
 pub mod tree;
 pub mod turn;

@@ -8,6 +8,7 @@ mod progress;
 mod rules;
 mod runs;
 mod setup;
+mod survey;
 mod ulw_loop;
 mod ulw_loop_input;
 mod ulw_loop_reply;
@@ -60,6 +61,8 @@ enum Command {
     UlwLoop(Box<ulw_loop::UlwLoop>),
     /// Explain which rules apply to a file and why, or list them all
     Rules(rules::Explain),
+    /// Rank the folders where an AGENTS.md would help
+    Survey,
     /// Make a release marketplace
     #[command(hide = true)]
     Bundle(bundle::Bundle),
@@ -115,6 +118,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Plan(plan) => plan.run(&Here::new(&layout)?, output),
         Command::UlwLoop(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Rules(rules) => rules.run(&layout, output),
+        Command::Survey => survey::run(output),
         Command::Bundle(bundle) => bundle.run(output),
         Command::Hook => crate::hook::run_command(&layout).map(|()| true),
         Command::Mcp => crate::mcp::serve(layout).map(|()| true),

@@ -7,8 +7,9 @@ use anyhow::Result;
 use clap::Args;
 use omo_bootstrap::doctor;
 use omo_harness::engine::{Caller, Verification, status, wording};
-use omo_harness::run::{Actor, Limits, State};
+use omo_harness::run::{Actor, State};
 use omo_host::Layout;
+use omo_settings::Settings;
 use serde_json::json;
 
 use super::output::{Output, section};
@@ -18,11 +19,15 @@ use crate::shell::Terminal;
 pub struct Here<'a> {
     layout: &'a Layout,
     cwd: PathBuf,
+    settings: Settings,
 }
 
 impl<'a> Here<'a> {
     pub fn new(layout: &'a Layout) -> Result<Self> {
-        Ok(Self { layout, cwd: dunce::canonicalize(".")? })
+        let cwd = dunce::canonicalize(".")?;
+        let settings = Settings::load(layout, Some(&cwd));
+        settings.problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
+        Ok(Self { layout, cwd, settings })
     }
 
     pub fn caller(&self) -> Caller<'_> {
@@ -34,7 +39,7 @@ impl<'a> Here<'a> {
             shell: &Terminal,
             actor,
             cancelled: &|| false,
-            limits: Limits::default(),
+            settings: &self.settings,
         }
     }
 }

@@ -49,13 +49,18 @@ fn respond(
     let Input { session_id, event } = Input::deserialize(event).context("the event has an unknown form")?;
     let thread = Thread::new(layout, meta, Some(&session_id), cancelled);
     let plugin = || Plugin::installed(layout).context("the plugin is not in Codex's cache");
-    let skills = || Skills::of_plugin(&plugin().map_or_else(|_| layout.plugin_cache(), |plugin| plugin.root));
+    let skills =
+        || Skills::of_plugin(&plugin().map_or_else(|_| layout.plugin_cache(), |plugin| plugin.root), &thread.settings);
     let name = event.name();
     let reply = match event {
-        Event::SessionStart { source } => session_start::respond(layout, &plugin()?, &session_id, source.as_deref())?,
+        Event::SessionStart { source, cwd } => {
+            session_start::respond(layout, &plugin()?, &session_id, &cwd, source.as_deref())?
+        }
         Event::UserPromptSubmit { prompt, turn_id } => thread.turn()?.prompt(&prompt, &turn_id, &skills())?,
         Event::Stop { last_assistant_message } => thread.turn()?.stop(&last_assistant_message.unwrap_or_default())?,
-        Event::PreToolUse(call) => return pre_tool_use::respond(&thread.turn()?, meta, call),
+        Event::PreToolUse(call) => return pre_tool_use::respond(&thread.turn()?, call),
+        Event::PostToolUse { cwd, tool_input } => thread.turn()?.edited(&tool_input.command, &cwd, &skills())?,
+        Event::PostCompact => thread.turn()?.compacted()?,
         Event::Interrupt => thread.turn()?.interrupt()?,
         Event::SubagentStart { agent_id, agent_type, transcript_path } => {
             thread.turn()?.subagent_started(&agent_id, &agent_type, transcript_path)?

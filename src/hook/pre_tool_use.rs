@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use omo_harness::turn::Turn;
-use omo_settings::{Route, Settings};
+use omo_settings::Route;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -17,21 +17,19 @@ pub struct ToolCall {
     transcript_path: Option<PathBuf>,
 }
 
-pub fn respond(turn: &Turn, meta: &Map<String, Value>, call: ToolCall) -> Result<String> {
-    let thread = meta.get("threadId").and_then(Value::as_str).unwrap_or_default();
+pub fn respond(turn: &Turn, call: ToolCall) -> Result<String> {
     if call.tool_name == "apply_patch" {
-        let refusal = turn.guard_patch(thread, &call.cwd, call.text("command").unwrap_or_default())?;
+        let refusal = turn.guard_patch(&call.cwd, call.text("command").unwrap_or_default())?;
         return Ok(refusal.map(deny).unwrap_or_default());
     }
     let role = call.text("agent_type").unwrap_or_default();
-    let settings = Settings::load(turn.caller.layout, Some(turn.caller.cwd));
-    if let Some(refusal) = turn.guard_spawn(thread, role, settings.caps)? {
+    if let Some(refusal) = turn.guard_spawn(role)? {
         return Ok(deny(refusal));
     }
     if call.text("model").or(call.text("reasoning_effort")).is_some() || call.forks_history() {
         return Ok(String::new());
     }
-    let routed = turn.route(role, &settings, call.model.clone(), call.transcript_path.as_deref());
+    let routed = turn.route(role, call.model.clone(), call.transcript_path.as_deref());
     let mut answer = Map::new();
     if !routed.problems.is_empty() {
         let message = format!("omo ignored part of the routing for {role} in omo.toml: {}", routed.problems.join("; "));

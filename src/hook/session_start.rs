@@ -1,25 +1,35 @@
-//! SessionStart: starts the bootstrap when it is due, and reminds the model of an open run.
+//! SessionStart: starts the bootstrap when it is due, and briefs the model.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use omo_bootstrap::activity;
 use omo_bootstrap::plugin::Plugin;
 use omo_bootstrap::setup::schedule::{self, Due};
-use omo_harness::turn::{self, Reply};
+use omo_harness::skills::Skills;
+use omo_harness::turn::{Opening, Reply, Start};
 use omo_host::{Layout, process};
+use omo_settings::Settings;
 
 const NOTICE: &str = "omo bootstrap running in background — restart the session when it completes";
 
-pub fn respond(layout: &Layout, plugin: &Plugin, session: &str, source: Option<&str>) -> Result<Reply> {
+pub fn respond(layout: &Layout, plugin: &Plugin, session: &str, cwd: &Path, source: Option<&str>) -> Result<Reply> {
     activity::record_hook(layout, &plugin.release);
-    let is_new_process = source != Some("compact");
-    let due = schedule::due(layout, &plugin.release).filter(|_| is_new_process);
-    Ok(Reply {
-        messages: due.map(|due| start_bootstrap(layout, due)).transpose()?.into_iter().collect(),
-        context: turn::session_started(layout, session, is_new_process)?.into_iter().collect(),
-        continue_with: None,
-    })
+    let start = match source {
+        Some("compact") => Start::Compacted,
+        Some("resume") => Start::Resumed,
+        _ => Start::New,
+    };
+    let due = schedule::due(layout, &plugin.release).filter(|_| start != Start::Compacted);
+    let notice = due.map(|due| start_bootstrap(layout, due)).transpose()?;
+
+    let cwd = &dunce::canonicalize(cwd).unwrap_or_else(|_| cwd.to_owned());
+    let settings = &Settings::load(layout, Some(cwd));
+    let mut reply =
+        Opening { layout, session, cwd, settings, skills: &Skills::of_plugin(&plugin.root, settings) }.reply(start)?;
+    reply.messages.splice(..0, notice);
+    Ok(reply)
 }
 
 /// Never waits for it. Returns the line for the user.

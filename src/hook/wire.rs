@@ -19,6 +19,8 @@ pub struct Input {
 pub enum Event {
     SessionStart {
         source: Option<String>,
+        #[serde(default)]
+        cwd: PathBuf,
     },
     UserPromptSubmit {
         prompt: String,
@@ -39,9 +41,19 @@ pub enum Event {
         last_assistant_message: Option<String>,
     },
     PreToolUse(super::pre_tool_use::ToolCall),
+    PostToolUse {
+        cwd: PathBuf,
+        tool_input: Patch,
+    },
+    PostCompact,
     Interrupt,
     #[serde(other)]
     Other,
+}
+
+#[derive(Deserialize)]
+pub struct Patch {
+    pub command: String,
 }
 
 impl Event {

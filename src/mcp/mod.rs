@@ -1,6 +1,7 @@
 //! The MCP server: the model's tools, and the hooks that need the thread's sandbox.
 
 mod exit;
+mod project_tools;
 mod rule_tools;
 mod run_tools;
 mod tool;
@@ -24,7 +25,7 @@ use tool::Tool;
 
 /// Left out of `tools/list`, so that hooks can call it and the model cannot.
 const HOOK_TOOL: &str = "hook";
-const INSTRUCTIONS: &str = "Plans and runs: omo runs a task's checks itself.";
+const INSTRUCTIONS: &str = "plans, runs, rules";
 const HOOKS_OFF: &str = "Codex is not running omo's hooks, as happens after an upgrade, so nothing checks the end of \
     a turn. Tell the user to restart Codex and approve the hooks.";
 
@@ -64,7 +65,7 @@ impl Server {
         Self(Arc::new(Shared {
             plugin_at_start: plugin_digest(&layout),
             has_seen_a_hook: AtomicBool::new(false),
-            tools: [run_tools::all(), rule_tools::all()].into_iter().flatten().collect(),
+            tools: [run_tools::all(), rule_tools::all(), project_tools::all()].into_iter().flatten().collect(),
             layout,
         }))
     }

@@ -4,9 +4,9 @@ use std::env;
 use std::path::Path;
 
 use anyhow::Result;
+use omo_harness::check::Shell;
 use omo_harness::rules::Rules;
 use omo_harness::text;
-use omo_settings::Settings;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -30,8 +30,7 @@ pub fn all() -> Vec<Tool> {
 fn explain(thread: &Thread, File { path }: File) -> Result<String> {
     let sandbox = thread.sandbox()?;
     let can_read = |path: &Path| sandbox.can_read(path);
-    let enabled = Settings::load(thread.layout, Some(sandbox.cwd())).rules;
-    let rules = Rules::new(sandbox.cwd(), env::home_dir().as_deref(), &can_read).enabled(enabled);
+    let rules = Rules::new(sandbox.cwd(), env::home_dir().as_deref(), &can_read).enabled(thread.settings.rules);
     let reply = if path.is_empty() { rules.list() } else { rules.explain(Path::new(&path)) }.to_string();
     if reply.len() <= MAX_REPLY_BYTES {
         return Ok(reply);

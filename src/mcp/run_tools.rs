@@ -1,5 +1,6 @@
 //! The model's tools for plans and runs.
 
+use omo_harness::check::Shell;
 use omo_harness::plan;
 use omo_harness::run::Gate;
 use omo_harness::run::steering::{Goal, Steering};
@@ -8,10 +9,7 @@ use omo_harness::workspace::Workspace;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::tool::Tool;
-
-#[derive(Deserialize, JsonSchema)]
-struct Nothing {}
+use super::tool::{Nothing, Tool};
 
 #[derive(Deserialize, JsonSchema)]
 struct PlanName {
@@ -94,6 +92,9 @@ pub fn all() -> Vec<Tool> {
             |thread, Nothing {}| thread.turn()?.status(),
         )
         .read_only(),
+        Tool::new("plan_start", "Only under $autopilot: start a run from a plan.", |thread, PlanName { plan }| {
+            thread.turn()?.start_plan(&plan)
+        }),
         Tool::new(
             "task_start",
             "Call before working on a task. Returns its current text, and runs its checks so that omo sees them fail first.",

@@ -11,6 +11,10 @@ use crate::thread::Thread;
 
 type Handler = Box<dyn Fn(&Thread, Value) -> Result<String> + Send + Sync>;
 
+/// The arguments of a tool that takes none.
+#[derive(serde::Deserialize, JsonSchema)]
+pub struct Nothing {}
+
 pub struct Tool {
     pub name: &'static str,
     description: &'static str,

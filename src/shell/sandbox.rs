@@ -77,10 +77,6 @@ impl Sandbox {
         &self.cwd
     }
 
-    pub fn can_read(&self, path: &Path) -> bool {
-        self.permissions().access(&self.cwd.join(path)) != Access::Deny
-    }
-
     fn permissions(&self) -> Permissions {
         Permissions::read(&self.state["permissionProfile"])
     }
@@ -162,6 +158,10 @@ impl Shell for Sandbox {
 
     fn can_write(&self, folder: &Path) -> Result<bool> {
         Ok(self.permissions().access(&self.cwd.join(folder)) == Access::Write)
+    }
+
+    fn can_read(&self, path: &Path) -> bool {
+        self.permissions().access(&self.cwd.join(path)) != Access::Deny
     }
 
     fn limits_network(&self) -> bool {

@@ -7,7 +7,7 @@ use std::thread;
 
 use omo_harness::check::Shell;
 use omo_harness::engine::Caller;
-use omo_harness::run::{Actor, EventKind, Limits, Run, Source, State};
+use omo_harness::run::{Actor, EventKind, Run, Source, State};
 use omo_harness::views;
 use omo_harness::workspace::Workspace;
 use omo_host::Layout;
@@ -216,8 +216,8 @@ fn runs_that_publish_at_once_keep_each_others_entries() {
     thread::scope(|scope| {
         for name in &names {
             scope.spawn(move || {
-                let (actor, limits) = (Actor::User, Limits::default());
-                let caller = Caller { layout, cwd, shell: &NoCommands, actor, cancelled: &|| false, limits };
+                let (actor, settings) = (Actor::User, &omo_settings::Settings::default());
+                let caller = Caller { layout, cwd, shell: &NoCommands, actor, cancelled: &|| false, settings };
                 let started = caller.start_plan(name, name, None);
                 all_started.wait();
                 started.unwrap().driver.cancel().unwrap();
@@ -227,4 +227,24 @@ fn runs_that_publish_at_once_keep_each_others_entries() {
     let boulder = read_json(&user, ".omo/boulder.json");
     assert!(names.iter().all(|name| boulder["works"][name]["status"] == "abandoned"), "{boulder:#}");
     assert_eq!(boulder["active_work_id"], Value::Null);
+}
+
+#[test]
+fn a_peers_open_work_is_resumed_in_codex_and_its_complete_must_be_proven() {
+    let user = User::with_omo();
+    user.write(".omo/plans/post.md", PLAN);
+    user.write(".omo/plans/other.md", PLAN);
+    user.write(".omo/boulder.json", json!({"active_plan": ".omo/plans/post.md", "status": "paused"}).to_string());
+    user.model.script([say("done"), shell("touch packed shipped"), mcp("omo", "task_verify", json!({"task": 2}))]);
+    user.exec("$start-work").ok();
+    assert!(crate::gate::project::continuations(&user)[0].contains("test -f packed"));
+    user.omo(&["status", "--check"]).ok();
+
+    user.write(&format!("{PEER}/goals.json"), as_windows_saves(&peer_goals()));
+    user.exec("$ulw-loop").ok();
+    let run = crate::gate::project::newest_run(&user);
+    assert_eq!(
+        [&run["state"], &run["tasks"][0]["state"], &run["tasks"][1]["state"]],
+        ["stalled", "unverified", "open"]
+    );
 }

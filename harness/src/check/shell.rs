@@ -12,6 +12,10 @@ pub trait Shell: Send + Sync {
 
     fn can_write(&self, folder: &Path) -> Result<bool>;
 
+    fn can_read(&self, _path: &Path) -> bool {
+        true
+    }
+
     /// Whether a failure to reach the network or open a port may be the sandbox's doing.
     fn limits_network(&self) -> bool;
 }

@@ -100,7 +100,8 @@ impl<'a> Checking<'a> {
     }
 
     fn limit(&self, spec: &Spec) -> Duration {
-        Duration::from_secs(spec.timeout_secs.unwrap_or(self.driver.caller.limits.check_secs)).min(DEADLINE)
+        Duration::from_secs(spec.timeout_secs.unwrap_or(u64::from(self.driver.caller.settings.caps.check_minutes) * 60))
+            .min(DEADLINE)
     }
 
     pub fn check(&mut self, spec: &Spec, command: &str) -> Result<()> {

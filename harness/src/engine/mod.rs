@@ -16,6 +16,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 use omo_host::Layout;
+use omo_settings::Settings;
 
 pub use start::{LoopRequest, Started};
 pub use stop::Stop;
@@ -25,7 +26,7 @@ pub use verify::{CheckResult, Verification};
 
 use crate::check::Shell;
 use crate::plan;
-use crate::run::{Actor, Fingerprints, Limits, ORACLE, Run, Source, State, Verdict};
+use crate::run::{Actor, Fingerprints, ORACLE, Run, Source, State, Verdict};
 use crate::views;
 use crate::workspace::{Workspace, project_root};
 
@@ -38,7 +39,7 @@ pub struct Caller<'a> {
     pub shell: &'a dyn Shell,
     pub actor: Actor,
     pub cancelled: &'a dyn Fn() -> bool,
-    pub limits: Limits,
+    pub settings: &'a Settings,
 }
 
 /// One run, in a caller's hands.
@@ -78,6 +79,11 @@ impl<'a> Caller<'a> {
 impl Driver<'_> {
     /// Changes the run and refreshes its views. Returns the change's result and the run as stored.
     pub fn update<T>(&self, change: impl FnOnce(&mut Run) -> T) -> Result<(T, Run)> {
+        let change = |run: &mut Run| {
+            let result = change(run);
+            run.follow(self.caller.settings);
+            result
+        };
         self.slot.update(change, |run, events| {
             if let Some(workspace) = self.caller.writable(&run.workspace, ".omo") {
                 // A view is a courtesy. The model can break it, and that must not break the run.
@@ -117,7 +123,9 @@ impl Driver<'_> {
         let edited = last_edit(&tree, &|file| run.evidence.byproducts.contains(file));
         let is_void = role == ORACLE && Verdict::read(message) == Verdict::Approve && began.is_some() && edited > began;
         let message = if is_void { "files were edited during the review" } else { message };
-        Ok(self.update(|run| run.record_review(role, message, tree.whole()))?.0)
+        Ok(self
+            .update(|run| run.record_review(role, message, tree.whole(), self.caller.settings.caps.review_rounds))?
+            .0)
     }
 
     pub fn cancel(&self) -> Result<Run> {

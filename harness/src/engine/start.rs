@@ -65,6 +65,10 @@ impl<'a> Caller<'a> {
 
         let mut started = match open {
             Some((slot, _)) => {
+                ensure!(
+                    self.actor == Actor::User,
+                    "{path} already has a run, which only the user resumes, with $start-work"
+                );
                 let driver = self.drive(slot);
                 driver.update(|run| (run.folder, run.source) = (folder, source))?;
                 driver.resume_for(session)?
@@ -72,7 +76,7 @@ impl<'a> Caller<'a> {
             None => {
                 let mut run = Run::new(plan_name(&path), workspace.root().to_owned(), source, Timestamp::now());
                 (run.folder, run.owner) = (folder, Some(session.to_owned()));
-                sync(&mut run, Actor::User);
+                sync(&mut run, self.actor);
                 self.create(run)?
             }
         };
@@ -150,6 +154,7 @@ impl<'a> Caller<'a> {
             Some(text::slug(&request.brief, 40)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "loop".to_owned());
         let view = views::loop_view(session);
         let LoopRequest { brief, promise, strategy, needs_oracle } = request;
+        let needs_oracle = needs_oracle && self.settings.loop_review;
         let source = Source::Loop(Loop { brief, promise, strategy, needs_oracle, view });
         let mut run = Run::new(&name, self.loop_workspace()?, source, Timestamp::now());
         run.owner = session.map(str::to_owned);

@@ -58,10 +58,13 @@ impl Driver<'_> {
                 Next::Continue(Obstacle::Failure { command, receipt, .. }) if receipt.was_refused() => {
                     (State::NeedsDecision, wording::refused(run, command, receipt))
                 }
+                Next::Continue(obstacle) if !self.caller.settings.auto_continue => {
+                    (State::NeedsDecision, format!("{}, and auto_continue is off", obstacle.signature()))
+                }
                 Next::Continue(obstacle) => {
                     let message = wording::continuation(run, &obstacle, checking.plan_problem.as_deref());
                     let (signature, tree) = (obstacle.signature(), checking.tree.whole());
-                    match checking.update(|run| run.count_stop(&signature, &tree, &self.caller.limits))? {
+                    match checking.update(|run| run.count_stop(&signature, &tree, &self.caller.settings.caps))? {
                         None => return Ok(Some(message)),
                         Some(ending) => ending,
                     }

@@ -7,15 +7,10 @@ const QUESTION_WORDS: [&str; 9] = ["what", "what's", "why", "how", "where", "whi
 const POLITE_REQUESTS: [&str; 4] = ["can you", "could you", "would you", "will you"];
 const GO_ON: [&str; 7] = ["continue", "resume", "proceed", "go on", "keep going", "carry on", "继续"];
 const FILLERS: [&str; 8] = ["ok", "okay", "yes", "please", "now", "done", "fixed", "ulw"];
-const PLAN_ONLY: [&str; 7] = [
-    "plan only",
-    "only plan",
-    "just plan",
-    "do not implement",
-    "don't implement",
-    "no implementation",
-    "without implementing",
-];
+const PLAN_ONLY: [&str; 4] = ["plan only", "only plan", "just plan", "no implementation"];
+/// With any other object, as in "don't implement caching", these only narrow the work.
+const NO_WORK: [&str; 3] = ["do not implement", "don't implement", "without implementing"];
+const ALL_OF_IT: [&str; 5] = ["it", "anything", "yet", "this", "any"];
 
 fn words(text: &str) -> Vec<String> {
     let start: String = text.chars().take(REACH).collect::<String>().to_lowercase().replace('’', "'");
@@ -56,16 +51,32 @@ pub fn says_go_on(prompt: &str) -> bool {
 }
 
 pub fn is_plan_only(prompt: &str) -> bool {
+    let start = &prompt[..prompt.floor_char_boundary(REACH)];
     let end = &prompt[prompt.ceil_char_boundary(prompt.len().saturating_sub(REACH))..];
-    [prompt, end]
-        .into_iter()
-        .map(|part| words(part).join(" "))
-        .any(|text| PLAN_ONLY.iter().any(|phrase| text.contains(phrase)))
+    let says_so = |clause: &str| {
+        let clause = format!(" {} ", words(clause).join(" "));
+        let after = |phrase: &&str| {
+            clause.split_once(&format!(" {phrase} ")).map(|(_, after)| after.split(' ').next().unwrap_or_default())
+        };
+        PLAN_ONLY.iter().any(|phrase| after(phrase).is_some())
+            || NO_WORK.iter().filter_map(after).any(|object| object.is_empty() || ALL_OF_IT.contains(&object))
+    };
+    [start, end].into_iter().flat_map(|part| part.split(['.', ',', ';', ':', '!', '\n'])).any(says_so)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn planning_only_is_told_from_narrowing_the_work() {
+        for prompt in ["ulw plan only: add a cache", "Design it. Don’t implement.", "do not implement anything yet"] {
+            assert!(is_plan_only(prompt), "{prompt}");
+        }
+        for prompt in ["ulw fix it, don't implement caching", "adjust planning", "follow the plan, only faster"] {
+            assert!(!is_plan_only(prompt), "{prompt}");
+        }
+    }
 
     #[test]
     fn questions_and_go_ahead() {

@@ -13,6 +13,9 @@ pub struct Invocation<'a> {
     pub rest: &'a str,
 }
 
+/// Also common names for variables, so they count only at the start of a line.
+const PLAIN_WORDS: [&str; 3] = ["plan", "team", "cancel"];
+
 /// The first use of each known name, in order. A name that opens a line is a command whatever follows it.
 pub fn find(prompt: &str, is_known: impl Fn(&str) -> bool) -> Vec<Invocation<'_>> {
     let mut found: Vec<Invocation> = Vec::new();
@@ -37,13 +40,18 @@ pub fn find(prompt: &str, is_known: impl Fn(&str) -> bool) -> Vec<Invocation<'_>
             // The Codex App writes a chosen skill as a Markdown link.
             let link_end =
                 line[end..].strip_prefix("](").and_then(|target| target.find(')')).map(|close| end + close + 3);
-            let opens_line = line[..dollar].trim_start().is_empty() && prose::stands_alone(line, dollar, end);
+            let opens_line = line[..dollar].trim_start().is_empty()
+                && prose::stands_alone(line, dollar, end)
+                && !line[end..].trim_start().starts_with('=');
             let mut is_asked_for = || {
                 let spoken: &String = spoken.get_or_insert_with(|| prose::unquoted(line).to_ascii_lowercase());
                 let token = token.to_ascii_lowercase();
                 spoken.match_indices(&token).any(|(at, _)| use_at(spoken, at, at + token.len()) == Some(Switch::On))
             };
-            if link_end.is_some() || opens_line || is_asked_for() {
+            if link_end.is_some()
+                || opens_line
+                || ((prefix > 0 || !PLAIN_WORDS.contains(&name.as_str())) && is_asked_for())
+            {
                 let line_start = line.as_ptr().addr() - prompt.as_ptr().addr();
                 let loaded_by_codex = token.strip_prefix("$omo:") == Some(&name);
                 found.push(Invocation { name, loaded_by_codex, rest: &prompt[line_start + link_end.unwrap_or(end)..] });
@@ -75,6 +83,8 @@ mod tests {
             ("```\n$start-work\n```", None),
             ("$start-workers", None),
             ("echo $PLAN", None),
+            ("set $plan to null", None),
+            ("$plan = new Plan();", None),
             ("$plan_dir is unset", None),
         ] {
             assert_eq!(rest_of(prompt), rest, "{prompt:?}");

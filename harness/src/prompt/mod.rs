@@ -4,5 +4,6 @@ pub mod arguments;
 pub mod intent;
 pub mod invocation;
 mod prose;
+pub mod research;
 pub mod ultrawork;
 mod usage;

@@ -1,25 +1,13 @@
 //! The `ulw` keyword.
 
-use super::prose;
+use super::usage;
 pub use super::usage::Switch;
-use super::usage::use_at;
 
 const KEYWORDS: [&str; 2] = ["ulw", "ultrawork"];
 
 /// What the prompt asks of ultrawork. Any refusal outweighs any request.
 pub fn requested(prompt: &str) -> Option<Switch> {
-    let lowered = prompt.to_ascii_lowercase();
-    let mut wanted = None;
-    for line in prose::spoken_lines(&lowered).filter(|line| KEYWORDS.iter().any(|keyword| line.contains(keyword))) {
-        let line = prose::unquoted(line);
-        for (start, keyword) in KEYWORDS.iter().flat_map(|keyword| line.match_indices(keyword)) {
-            match use_at(&line, start, start + keyword.len()) {
-                Some(Switch::Off) => return Some(Switch::Off),
-                found => wanted = wanted.or(found),
-            }
-        }
-    }
-    wanted
+    usage::of_words(prompt, &KEYWORDS)
 }
 
 #[cfg(test)]
@@ -54,6 +42,8 @@ mod tests {
                 "make the 5\" icon bigger ulw",
                 "Why does it crash? ulw fix it.",
                 "请用ulw修复",
+                "ulw can you fix the login bug?",
+                "ulw fix the pager. Does that make sense?",
             ],
         );
     }
@@ -80,6 +70,8 @@ mod tests {
                 "```sh\nulw fix it\n```",
                 "> ulw fix it",
                 "what is ulw?",
+                "ulw why is the build slow?",
+                "can you explain how to use ulw?",
                 "should I use ultrawork here?",
                 "explain ultrawork",
                 "the ulw trigger misfires",

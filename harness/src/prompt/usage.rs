@@ -1,6 +1,8 @@
 //! Tells asking for something by name from refusing it, and from merely mentioning it.
 
-use super::prose;
+use memchr::memmem;
+
+use super::{intent, prose};
 
 /// How many words before the keyword can still govern it, and how far back to look for them.
 const REACH_WORDS: usize = 4;
@@ -29,10 +31,38 @@ pub enum Switch {
     Off,
 }
 
+/// How a prompt uses these words, which mean one thing. Any refusal outweighs any request.
+pub fn of_words(prompt: &str, words: &[&str]) -> Option<Switch> {
+    let lowered = prompt.to_ascii_lowercase();
+    let stands_alone =
+        |line: &str, at: usize, word: &str| prose::stands_alone(line, at - sigil_before(line, at), at + word.len());
+    let has_word = |text: &str| {
+        words.iter().any(|word| memmem::find_iter(text.as_bytes(), word).any(|at| stands_alone(text, at, word)))
+    };
+    // Most prompts, however long, end here.
+    if !has_word(lowered.trim_start_matches('\u{feff}')) {
+        return None;
+    }
+    let mut wanted = None;
+    for line in prose::spoken_lines(&lowered).filter(|line| has_word(line)) {
+        let line = prose::unquoted(line);
+        for (start, word) in words.iter().flat_map(|word| line.match_indices(word)) {
+            match use_at(&line, start, start + word.len()) {
+                Some(Switch::Off) => return Some(Switch::Off),
+                found => wanted = wanted.or(found),
+            }
+        }
+    }
+    wanted
+}
+
+fn sigil_before(line: &str, start: usize) -> usize {
+    ["$omo:", "$"].into_iter().find(|sigil| line[..start].ends_with(sigil)).map_or(0, str::len)
+}
+
 /// How the name at `line[start..end]` is used. The line is in lower case, with its quotations removed.
 pub fn use_at(line: &str, start: usize, end: usize) -> Option<Switch> {
-    let sigil = ["$omo:", "$"].into_iter().find(|sigil| line[..start].ends_with(sigil)).map_or(0, str::len);
-    let start = start - sigil;
+    let start = start - sigil_before(line, start);
     if !prose::stands_alone(line, start, end) {
         return None;
     }
@@ -49,8 +79,10 @@ pub fn use_at(line: &str, start: usize, end: usize) -> Option<Switch> {
     let negated = governing.is_some_and(|word| NEGATIONS.contains(word) || word.ends_with("n't"))
         || NEGATIONS_UNSPACED.iter().any(|phrase| clause.trim_end().ends_with(phrase))
         || (next_word == "off" && after.next().is_none_or(|word| word != "by"));
-    let is_question =
-        following.chars().find(|found| ".!?。？！".contains(*found)).is_some_and(|mark| matches!(mark, '?' | '？'));
+    let ends_sentence = |found: char| ".!?。？！\n".contains(found);
+    let sentence_rest = following.split_inclusive(ends_sentence).next().unwrap_or_default();
+    let sentence = [nearby.rsplit(ends_sentence).next().unwrap_or_default(), " ", sentence_rest].concat();
+    let is_question = sentence.ends_with(['?', '？']) && intent::is_question(&sentence);
     let introduced =
         before.first().is_some_and(|word| MENTION_BEFORE.contains(word) && !(names_the_mode && *word == "the"));
     if is_question || (MENTION_AFTER.contains(&next_word) && !negated) {

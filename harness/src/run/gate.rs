@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{EventKind, Fingerprints, Gate, Limits, Receipt, Review, Run, Standing, State, Task};
+use omo_settings::Caps;
+
+use super::{EventKind, Fingerprints, Gate, Receipt, Review, Run, Standing, State, Task};
 use crate::check::Outcome;
 use crate::text;
 
@@ -146,7 +148,7 @@ impl Run {
     }
 
     /// Counts a stop that met an obstacle. Returns the ending, if the run may not go on.
-    pub fn count_stop(&mut self, obstacle: &str, tree: &str, limits: &Limits) -> Option<(State, String)> {
+    pub fn count_stop(&mut self, obstacle: &str, tree: &str, limits: &Caps) -> Option<(State, String)> {
         let counters = &mut self.counters;
         let stop = format!("{tree} {obstacle}");
         counters.same_stops = if counters.last_stop == stop { counters.same_stops + 1 } else { 1 };

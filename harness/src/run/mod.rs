@@ -13,12 +13,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use jiff::Timestamp;
+use omo_settings::{RequiredGate, Settings};
 use serde::{Deserialize, Serialize};
 
 pub use event::{Event, EventKind};
 pub use evidence::{Evidence, Fingerprints, Proof, Receipt, Standing};
 pub use reconcile::Proposal;
-pub use review::{MAX_REVIEW_ROUNDS, ORACLE, REVIEWERS, Review, Verdict};
+pub use review::{ORACLE, REVIEWERS, Review, Verdict};
 pub use task::{Artifact, Attestation, Gate, SetAside, Task, TaskState};
 
 use crate::text;
@@ -53,6 +54,9 @@ pub struct Run {
     pub evidence: Evidence,
     pub reviews: Vec<Review>,
     pub ultrawork: bool,
+    /// The settings ask for the Oracle's verdict on every run.
+    #[serde(default)]
+    pub always_reviewed: bool,
     pub counters: Counters,
     /// Idempotency keys of the steering that was applied.
     pub steering_keys: Vec<String>,
@@ -132,20 +136,6 @@ pub struct Counters {
     pub spawns: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub continuations: u32,
-    pub ultrawork_continuations: u32,
-    pub same_stops: u32,
-    pub check_secs: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { continuations: 100, ultrawork_continuations: 500, same_stops: 3, check_secs: 1800 }
-    }
-}
-
 impl Run {
     pub fn new(name: &str, workspace: PathBuf, source: Source, now: Timestamp) -> Self {
         Self {
@@ -167,6 +157,7 @@ impl Run {
             evidence: Evidence::default(),
             reviews: Vec::new(),
             ultrawork: false,
+            always_reviewed: false,
             counters: Counters::default(),
             steering_keys: Vec::new(),
             events: Vec::new(),
@@ -221,6 +212,24 @@ impl Run {
             task: task.map(str::to_owned),
             message: message.into(),
         });
+    }
+
+    /// A finished run keeps the terms that it was judged by.
+    pub fn follow(&mut self, settings: &Settings) {
+        if !self.state.is_open() {
+            return;
+        }
+        let as_gate = |required: &RequiredGate| match required {
+            RequiredGate::Reread => Some(Gate::Reread),
+            RequiredGate::Checks => Some(Gate::Checks),
+            RequiredGate::ManualQa => Some(Gate::ManualQa),
+            RequiredGate::AdversarialQa => Some(Gate::AdversarialQa),
+            RequiredGate::Cleanup => Some(Gate::Cleanup),
+            RequiredGate::Review => None,
+        };
+        let gates: Vec<_> = settings.required_gates.iter().filter_map(as_gate).collect();
+        self.tasks.iter_mut().for_each(|task| task.also_requires.clone_from(&gates));
+        self.always_reviewed = settings.required_gates.contains(&RequiredGate::Review);
     }
 
     /// Leaves `active`, for an ending or a pause.

@@ -8,7 +8,6 @@ use crate::text;
 
 pub const ORACLE: &str = "omo-oracle";
 pub const REVIEWERS: [&str; 3] = [ORACLE, "omo-code-reviewer", "omo-qa-executor"];
-pub const MAX_REVIEW_ROUNDS: u32 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
@@ -49,7 +48,8 @@ impl Verdict {
 
 impl Run {
     pub fn needs_oracle(&self) -> bool {
-        self.as_loop().is_some_and(|settings| settings.needs_oracle)
+        self.always_reviewed
+            || self.as_loop().is_some_and(|settings| settings.needs_oracle)
             || self.tasks.iter().any(|task| !task.superseded && task.spec.tier == Some(Tier::Release))
     }
 
@@ -64,7 +64,7 @@ impl Run {
             .any(|review| review.tree == tree && review.role == ORACLE && review.verdict == Verdict::Approve)
     }
 
-    pub fn record_review(&mut self, role: &str, message: &str, tree: String) -> Verdict {
+    pub fn record_review(&mut self, role: &str, message: &str, tree: String, most_rounds: u32) -> Verdict {
         let verdict = Verdict::read(message);
         // Several reviewers of one tree make one round.
         if verdict == Verdict::Reject && self.rejection(&tree).is_none() {
@@ -73,12 +73,9 @@ impl Run {
         self.log(EventKind::Reviewed, None, format!("{role}: {verdict}"));
         self.reviews.push(Review { role: role.to_owned(), verdict, findings: text::clip(message.trim(), 1200), tree });
         // Here and not at the stop, which a model that goes from review to review never reaches.
-        if verdict == Verdict::Reject && self.counters.review_rounds >= MAX_REVIEW_ROUNDS {
+        if verdict == Verdict::Reject && self.counters.review_rounds >= most_rounds {
             let last = text::line(message, 600);
-            self.end(
-                State::NeedsDecision,
-                format!("{MAX_REVIEW_ROUNDS} review rounds found faults; the last said: {last}"),
-            );
+            self.end(State::NeedsDecision, format!("{most_rounds} review rounds found faults; the last said: {last}"));
         }
         verdict
     }

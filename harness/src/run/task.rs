@@ -28,6 +28,8 @@ pub struct Task {
     pub attestations: BTreeMap<Gate, Attestation>,
     pub set_aside: Option<SetAside>,
     pub superseded: bool,
+    /// Gates that the settings ask of every task.
+    pub also_requires: Vec<Gate>,
 }
 
 #[derive(
@@ -100,7 +102,9 @@ impl Task {
     }
 
     pub fn requires(&self, gate: Gate) -> bool {
-        requires(&self.spec, gate) || (gate == Gate::Checks && !(self.from_user && self.spec.manual_qa))
+        requires(&self.spec, gate)
+            || self.also_requires.contains(&gate)
+            || (gate == Gate::Checks && !(self.from_user && self.spec.manual_qa))
     }
 
     /// The required gates that are not passed.

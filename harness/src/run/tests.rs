@@ -129,7 +129,7 @@ fn a_task_that_the_model_adds_must_be_proven() {
 
 #[test]
 fn every_loop_ends() {
-    let (mut run, limits) = (armed(), Limits::default());
+    let (mut run, limits) = (armed(), Settings::default().caps);
     let stalled: Vec<_> = (0..3).map(|_| run.count_stop("x", "t", &limits).map(|(state, _)| state)).collect();
     assert_eq!(stalled, [None, None, Some(State::Stalled)]);
     for (ultrawork, cap) in [(false, 100), (true, 500)] {
@@ -143,8 +143,8 @@ fn every_loop_ends() {
 fn a_rejection_stands_on_its_tree_and_three_rounds_end_the_run() {
     let mut run = armed();
     for (tree, state) in [("t1", State::Active), ("t2", State::Active), ("t3", State::NeedsDecision)] {
-        run.record_review(ORACLE, "off by one\n**VERDICT: REJECT**", tree.to_owned());
-        run.record_review(ORACLE, "VERDICT: APPROVE", tree.to_owned());
+        run.record_review(ORACLE, "off by one\n**VERDICT: REJECT**", tree.to_owned(), 3);
+        run.record_review(ORACLE, "VERDICT: APPROVE", tree.to_owned(), 3);
         assert_eq!(run.state, state);
         assert_eq!(stop(&mut run, At(tree, "s"), "").1, "omo-oracle rejects the work");
     }

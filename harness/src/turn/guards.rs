@@ -4,7 +4,6 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 use omo_settings::routing::{self, Account, Routed, Thread};
-use omo_settings::{Caps, Settings};
 use serde::{Deserialize, Serialize};
 
 use super::{Turn, transcript};
@@ -29,8 +28,8 @@ pub(super) fn is_restricted(role: &str) -> bool {
 
 impl Turn<'_> {
     /// `folder` is where the patch's paths start.
-    pub fn guard_patch(&self, thread: &str, folder: &Path, patch: &str) -> Result<Option<String>> {
-        let Some(role) = self.restricted_role(thread)? else { return Ok(None) };
+    pub fn guard_patch(&self, folder: &Path, patch: &str) -> Result<Option<String>> {
+        let Some(role) = self.restricted_role()? else { return Ok(None) };
         if READ_ONLY.contains(&role.as_str()) {
             return Ok(Some(format!(
                 "omo: {role} is read-only, so nothing was changed. Describe the change in your report instead."
@@ -49,8 +48,9 @@ impl Turn<'_> {
     }
 
     /// Counts the spawn unless it is refused.
-    pub fn guard_spawn(&self, thread: &str, role: &str, caps: Caps) -> Result<Option<String>> {
-        if let Some(own) = self.restricted_role(thread)? {
+    pub fn guard_spawn(&self, role: &str) -> Result<Option<String>> {
+        let caps = self.caller.settings.caps;
+        if let Some(own) = self.restricted_role()? {
             return Ok(Some(format!("omo: {own} spawns no agents. Do the task yourself, and report.")));
         }
         let session = self.read_session()?;
@@ -79,7 +79,7 @@ impl Turn<'_> {
     }
 
     /// The model and effort for a role that a thread on `model` spawns.
-    pub fn route(&self, role: &str, settings: &Settings, model: String, log: Option<&Path>) -> Routed {
+    pub fn route(&self, role: &str, model: String, log: Option<&Path>) -> Routed {
         let layout = self.caller.layout;
         let is_ours = routing::CATALOG.roles().any(|known| known == role);
         if !is_ours || routing::pinned(layout, Some(self.caller.cwd), role).is_some() {
@@ -90,7 +90,7 @@ impl Turn<'_> {
             Some(effort) => account.thread(model, effort),
             None => Thread { model, effort: None },
         };
-        routing::resolve(role, settings, &account, &thread)
+        routing::resolve(role, self.caller.settings, &account, &thread)
     }
 
     pub(super) fn forget_spawns(&self) -> Result<()> {
@@ -101,8 +101,8 @@ impl Turn<'_> {
     }
 
     /// Reads nothing for the root thread, whose every edit comes here.
-    fn restricted_role(&self, thread: &str) -> Result<Option<String>> {
-        Ok(if self.from_subagent { self.read_session()?.restricted.remove(thread) } else { None })
+    fn restricted_role(&self) -> Result<Option<String>> {
+        Ok(if self.from_subagent { self.read_session()?.restricted.remove(self.thread) } else { None })
     }
 }
 

@@ -1,6 +1,9 @@
 //! What omo does at each point of a Codex turn, and for each of the model's tools.
 
+mod delivery;
 mod guards;
+mod memory;
+mod opening;
 mod prompt;
 mod session;
 mod stop;
@@ -9,12 +12,12 @@ mod tools;
 mod transcript;
 
 use anyhow::{Context, Result};
-use omo_host::Layout;
 
+pub use opening::{Opening, Start};
 pub use session::Session;
 pub use tools::Ending;
 
-use crate::engine::{Caller, Driver, Started, wording};
+use crate::engine::{Caller, Driver, Started};
 use crate::run::{Run, State};
 
 /// One event or tool call of a session.
@@ -22,6 +25,7 @@ use crate::run::{Run, State};
 pub struct Turn<'a> {
     pub caller: Caller<'a>,
     pub session: &'a str,
+    pub thread: &'a str,
     pub from_subagent: bool,
 }
 
@@ -43,22 +47,6 @@ impl Reply {
     fn continuing(text: impl Into<String>) -> Self {
         Self { continue_with: Some(text.into()), ..Self::default() }
     }
-}
-
-/// A session has started, resumed or been compacted. Returns what the model must be told of its run.
-pub fn session_started(layout: &Layout, id: &str, is_new_process: bool) -> Result<Option<String>> {
-    let session = Session::read(layout, id)?;
-    if is_new_process && session != Session::default() {
-        Session::update(layout, id, |session| {
-            session.subagents.clear();
-            session.question = None;
-        })?;
-    }
-    let run = session
-        .run
-        .and_then(|slot| slot.load().ok())
-        .filter(|run| run.state.is_open() && run.owner.as_deref() == Some(id));
-    Ok(run.as_ref().map(wording::briefing))
 }
 
 impl<'a> Turn<'a> {
@@ -107,7 +95,7 @@ impl<'a> Turn<'a> {
         }
         self.update_session(|session| {
             session.run = Some(started.driver.slot.clone());
-            (session.unwatched, session.question) = (None, None);
+            (session.unwatched, session.question, session.autopilot) = (None, None, false);
         })
     }
 }

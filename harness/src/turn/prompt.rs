@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::session::{Question, Session, Unwatched};
-use super::{Reply, Turn};
+use super::{Reply, Turn, delivery};
 use crate::engine::{Caller, Started, Store, wording};
-use crate::prompt::invocation::{self, Invocation};
+use crate::prompt::invocation::Invocation;
 use crate::prompt::ultrawork::{self, Switch};
 use crate::prompt::{arguments, intent};
 use crate::run::{Actor, State};
@@ -13,14 +13,8 @@ use crate::skills::Skills;
 use crate::text;
 use crate::tree::Tree;
 
-const DIRECTIVE: &str = "<ultrawork-mode>
-The user asked for ultrawork: finish the task completely, and prove it.
-1. Before you change code, call mcp__omo__goals_declare({goals: [{title, checks: [command]}]}). omo runs those checks itself.
-2. Write a test that fails for the right reason, and let omo see it fail with mcp__omo__task_start({task}).
-3. Make it pass, then cover at least three realistic scenarios: the usual case, an edge, and what could regress.
-4. Try the result on the real surface (the command, the page, the API) as its user would, then call mcp__omo__task_verify({task}).
-5. Report what you ran and saw, and what you could not run.
-</ultrawork-mode>";
+/// Of these, only the first in a prompt counts.
+pub(super) const COMMANDS: [&str; 6] = ["ulw-plan", "start-work", "ulw-loop", "autoresearch", "autopilot", "cancel"];
 
 impl<'a> Turn<'a> {
     pub fn prompt(&self, prompt: &str, turn_id: &str, skills: &Skills) -> Result<Reply> {
@@ -28,47 +22,42 @@ impl<'a> Turn<'a> {
             return Ok(Reply::default());
         }
         let turn = Turn { caller: Caller { actor: Actor::User, ..self.caller }, ..*self };
-        let names = if prompt.contains('$') { skills.names() } else { Vec::new() };
-        let invoked = invocation::find(prompt, |name| name == "cancel" || names.iter().any(|known| known == name));
-        let command =
-            invoked.iter().find(|it| ["start-work", "ulw-loop", "ulw-plan", "cancel"].contains(&it.name.as_str()));
+        let mut reply = Reply::default();
+        let invoked = self.invoked_skills(prompt, skills, &mut reply);
+        let command = invoked.iter().find(|it| COMMANDS.contains(&it.name.as_str()));
         let only_plans = command.is_some_and(|it| it.name == "ulw-plan") || intent::is_plan_only(prompt);
-        let wants_work = !only_plans && !intent::is_question(prompt);
 
         turn.forget_spawns()?;
-        let mut reply = Reply::default();
-        turn.switch_ultrawork(
-            ultrawork::requested(prompt).filter(|switch| *switch == Switch::Off || wants_work),
-            &mut reply,
-        )?;
-        let obeyed = match command.filter(|it| it.name != "ulw-plan") {
+        let switch = ultrawork::requested(prompt)
+            .filter(|switch| *switch == Switch::Off || (!only_plans && skills.is_active("ultrawork")));
+        turn.note_loaded_by_codex(&invoked)?;
+        turn.switch_ultrawork(switch, skills, &mut reply)?;
+        turn.switch_autopilot(command.map(|it| it.name == "autopilot"), only_plans)?;
+        let obeyed = match command.filter(|it| !["ulw-plan", "autopilot"].contains(&it.name.as_str())) {
             Some(command) => turn.obey(command, &mut reply),
             None => turn.carry_on(prompt, turn_id, only_plans, &mut reply),
         };
-        if let Err(error) = &obeyed {
+        let is_wanted = |it: &&Invocation| obeyed.is_ok() || Some(*it) != command;
+        reply.context.extend(turn.deliver(invoked.iter().filter(is_wanted), skills)?);
+        if let Err(error) = obeyed {
             reply.messages.push(format!("omo: {error:#}"));
             reply.context.push(format!(
                 "omo has no run under way for this prompt. Start no work for it; tell the user this:\n{error:#}"
             ));
             // The user is told of one fault, not of two.
             let _ = turn.expect_only_an_answer(turn_id);
+            return Ok(reply);
         }
-        let is_wanted =
-            |it: &&Invocation| !it.loaded_by_codex && it.name != "cancel" && (obeyed.is_ok() || Some(*it) != command);
-        for skill in invoked.iter().filter(is_wanted) {
-            reply.context.push(skills.delivery(&skill.name)?);
-        }
-        if obeyed.is_ok() {
-            turn.begin_turn(prompt, turn_id, wants_work && command.is_none())?;
-        }
+        let wants_work = switch == Some(Switch::On) || !(only_plans || intent::is_question(prompt));
+        turn.begin_turn(prompt, turn_id, wants_work && command.is_none())?;
         Ok(reply)
     }
 
-    fn switch_ultrawork(&self, switch: Option<Switch>, reply: &mut Reply) -> Result<()> {
+    fn switch_ultrawork(&self, switch: Option<Switch>, skills: &Skills, reply: &mut Reply) -> Result<()> {
         match switch {
             Some(Switch::On) => {
                 self.update_session(|session| session.ultrawork = true)?;
-                reply.context.push(DIRECTIVE.to_owned());
+                reply.context.push(self.remember(|memory| delivery::ultrawork(skills, memory))?);
                 reply.messages.push("omo: ultrawork is on (`ulw off` ends it)".to_owned());
             }
             Some(Switch::Off) if self.read_session()?.ultrawork => {
@@ -79,6 +68,13 @@ impl<'a> Turn<'a> {
             Some(Switch::Off) | None => {}
         }
         Ok(())
+    }
+
+    /// It outlasts the answers to its interview, and ends at any other command or a request to plan only.
+    fn switch_autopilot(&self, command_is_autopilot: Option<bool>, only_plans: bool) -> Result<()> {
+        let was_on = self.read_session()?.autopilot;
+        let is_on = command_is_autopilot.unwrap_or(was_on) && !only_plans;
+        if is_on == was_on { Ok(()) } else { self.update_session(|session| session.autopilot = is_on) }
     }
 
     fn obey(&self, command: &Invocation, reply: &mut Reply) -> Result<()> {

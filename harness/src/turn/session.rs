@@ -20,6 +20,8 @@ pub struct Session {
     /// The run that it last started or resumed.
     pub run: Option<Slot>,
     pub ultrawork: bool,
+    /// The user typed `$autopilot`, which lets the model start one plan.
+    pub autopilot: bool,
     /// Work under ultrawork that no run covers yet.
     pub unwatched: Option<Unwatched>,
     /// The turn under way. A prompt with the same id was typed in the middle of it.
@@ -53,8 +55,12 @@ impl Stored for Session {
 }
 
 impl Session {
+    pub(super) fn folder(layout: &Layout, id: &str) -> PathBuf {
+        layout.data().join("threads").join(text::file_name(id))
+    }
+
     fn path(layout: &Layout, id: &str) -> PathBuf {
-        layout.data().join("threads").join(text::file_name(id)).join("session.json")
+        Self::folder(layout, id).join("session.json")
     }
 
     /// A damaged file is reported once, and set aside.

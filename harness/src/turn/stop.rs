@@ -106,7 +106,9 @@ impl Turn<'_> {
             Some((driver, _)) => Some(driver.pause("interrupted")?).filter(|run| run.state == State::Paused),
             None => None,
         };
-        self.update_session(|session| (session.turn, session.question, session.unwatched) = (None, None, None))?;
+        self.update_session(|session| {
+            (session.turn, session.question, session.unwatched, session.autopilot) = (None, None, None, false)
+        })?;
         Ok(paused.map(|run| Reply::message(wording::ending(&run))).unwrap_or_default())
     }
 }

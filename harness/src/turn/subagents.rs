@@ -16,7 +16,7 @@ impl Turn<'_> {
             session.subagents.insert(agent.to_owned(), subagent);
             session.restricted.extend(guards::is_restricted(role).then(|| (agent.to_owned(), role.to_owned())));
         })?;
-        Ok(Reply::default())
+        Turn { thread: agent, ..*self }.brief_subagent()
     }
 
     /// A subagent is never continued for the run.

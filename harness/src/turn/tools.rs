@@ -54,6 +54,17 @@ impl<'a> Turn<'a> {
         Ok(format!("Declared {}.\n{}", text::listed(ids, 50), wording::briefing(&run)))
     }
 
+    pub fn start_plan(&self, plan: &str) -> Result<String> {
+        self.ensure_root()?;
+        ensure!(
+            self.read_session()?.autopilot,
+            "only the user starts a plan, with $start-work, or by typing $autopilot beforehand"
+        );
+        let started = self.caller.start_plan(self.session, plan, None)?;
+        self.take_on(&started)?;
+        Ok([wording::briefing(&started.run)].into_iter().chain(started.notes).collect::<Vec<_>>().join("\n"))
+    }
+
     pub fn steer(&self, steering: Steering) -> Result<String> {
         self.ensure_root()?;
         Ok(self.active_driver()?.try_update(|run| run.steer(steering, Actor::Model))?.0)

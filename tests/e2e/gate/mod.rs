@@ -5,7 +5,7 @@ mod endings;
 mod gates;
 mod honest;
 mod marker;
-mod project;
+pub mod project;
 mod sandbox;
 mod sessions;
 mod shortcuts;

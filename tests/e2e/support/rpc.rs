@@ -40,6 +40,16 @@ impl Rpc {
         response["result"].clone()
     }
 
+    /// For benchmarks: the parameters are JSON already, and earlier messages are forgotten.
+    pub fn request_encoded(&mut self, method: &str, params: &str) -> Value {
+        self.received.clear();
+        self.last_id += 1;
+        let line =
+            format!("{{\"jsonrpc\":\"2.0\",\"id\":{},\"method\":\"{method}\",\"params\":{params}}}\n", self.last_id);
+        self.stdin.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
+        self.response(self.last_id)
+    }
+
     /// Sends a request and returns its id, without waiting.
     pub fn begin(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
