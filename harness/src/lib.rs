@@ -9,6 +9,7 @@ pub mod prompt;
 pub mod rules;
 pub mod run;
 pub mod skills;
+pub mod source;
 pub mod survey;
 pub mod text;
 pub mod tree;

@@ -19,7 +19,11 @@ pub struct ToolCall {
 
 pub fn respond(turn: &Turn, call: ToolCall) -> Result<String> {
     if call.tool_name == "apply_patch" {
-        let refusal = turn.guard_patch(&call.cwd, call.text("command").unwrap_or_default())?;
+        let patch = call.text("command").unwrap_or_default();
+        let refusal = turn.guard_patch(&call.cwd, patch)?;
+        if refusal.is_none() {
+            turn.about_to_edit(patch, &call.cwd);
+        }
         return Ok(refusal.map(deny).unwrap_or_default());
     }
     let role = call.text("agent_type").unwrap_or_default();

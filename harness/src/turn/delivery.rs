@@ -8,11 +8,11 @@ use omo_settings::Settings;
 use super::memory::Memory;
 use super::prompt::COMMANDS;
 use super::{Reply, Turn};
+use crate::language;
 use crate::prompt::invocation::{self, Invocation};
 use crate::prompt::research;
 use crate::rules::{Delivery, Rules};
 use crate::skills::{self, Skills};
-use crate::{language, patch};
 
 const ULTRAWORK: &str = "ultrawork";
 
@@ -130,17 +130,14 @@ impl Turn<'_> {
         Ok(Reply::default())
     }
 
-    /// A patch was applied. `folder` is what its paths are relative to.
-    pub fn edited(&self, patch: &str, folder: &Path, skills: &Skills) -> Result<Reply> {
-        let files: Vec<PathBuf> =
-            patch::parse(patch).iter().filter_map(|edit| Some(folder.join(edit.result()?))).collect();
+    pub(super) fn guidance_for(&self, files: &[PathBuf], skills: &Skills) -> Result<Reply> {
         let (cwd, settings, can_read) = (self.caller.cwd, self.caller.settings, self.can_read());
         let mut reply = Reply::default();
         self.remember(|memory| {
             standing_rules(cwd, settings, &can_read, memory, &mut reply);
             if settings.rules {
                 reply.add(
-                    Rules::new(cwd, std::env::home_dir().as_deref(), &can_read).for_files(&files, &mut memory.rules),
+                    Rules::new(cwd, std::env::home_dir().as_deref(), &can_read).for_files(files, &mut memory.rules),
                 );
             }
             for language in
