@@ -3,6 +3,7 @@
 pub mod check;
 pub mod engine;
 pub mod language;
+pub mod lsp;
 pub mod patch;
 pub mod plan;
 pub mod prompt;

@@ -53,6 +53,11 @@ impl Layout {
         self.codex_home.join("runtime")
     }
 
+    /// What `omo lsp setup` installs, one folder per server.
+    pub fn language_servers(&self) -> PathBuf {
+        self.runtime().join("omo-language-servers")
+    }
+
     /// Codex's copies of the plugin, one folder per version. Never written by omo.
     pub fn plugin_cache(&self) -> PathBuf {
         self.join("plugins/cache").join(MARKETPLACE).join(PLUGIN_NAME)

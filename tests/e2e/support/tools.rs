@@ -25,7 +25,12 @@ pub fn ast_grep() -> PathBuf {
     installed("ast-grep/ast-grep")
 }
 
-/// The real npm tarballs of ast-grep and Codex, named as `npm pack` names them.
+/// A file of the npm packages that hold the language servers.
+pub fn language_server(file: &str) -> PathBuf {
+    installed(&format!("language-servers/node_modules/{file}"))
+}
+
+/// The real npm tarballs of ast-grep, Codex and the language servers, named as `npm pack` names them.
 pub fn tarballs() -> PathBuf {
     installed("tarballs")
 }

@@ -1,0 +1,3 @@
+//! Language servers.
+
+pub mod catalog;
