@@ -149,6 +149,10 @@ impl Folder {
 
 impl fmt::Display for Survey {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            out,
+            "A score is a folder's percentage of the code, plus 20 for its own build and 15 for its own language."
+        )?;
         for folder in &self.folders {
             let (path, size) = (text::line(&folder.path, 200), folder.source_bytes.div_ceil(1024));
             let languages = text::listed(folder.languages.iter().map(|(name, files)| format!("{name} {files}")), 6);
@@ -160,8 +164,8 @@ impl fmt::Display for Survey {
             for (label, items) in
                 [("build", &folder.build_files), ("likely tests", &folder.likely_tests), ("guidance", &folder.guidance)]
             {
-                if !items.is_empty() {
-                    writeln!(out, "  {label}: {}", items.join(", "))?;
+                if !items.is_empty() || label == "guidance" {
+                    writeln!(out, "  {label}: {}", text::listed(items, 10))?;
                 }
             }
         }

@@ -119,7 +119,10 @@ fn remarks(run: &Run) -> Vec<String> {
         remarks.push(format!("Latest review (a model's opinion): {verdicts}"));
     }
     if !run.evidence.tests_changed.is_empty() {
-        remarks.push(format!("Tests changed after a check failed: {}", text::listed(&run.evidence.tests_changed, 20)));
+        remarks.push(format!(
+            "Test files edited since a check first failed (omo cannot tell adding from weakening): {}",
+            text::listed(&run.evidence.tests_changed, 20)
+        ));
     }
     if !run.proposals.is_empty() {
         let proposals = text::listed(run.proposals.iter().map(|proposal| proposal.describe()), 8);

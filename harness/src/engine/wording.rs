@@ -80,7 +80,7 @@ fn what_stands(obstacle: &Obstacle) -> String {
 
 fn next_move(run: &Run, obstacle: &Obstacle) -> String {
     match obstacle {
-        Obstacle::NoGoals => "Call mcp__omo__goals_declare({goals: [{title, checks: [command]}]}), with checks that fail until the goal is met.".to_owned(),
+        Obstacle::NoGoals => "Read what you need, then call mcp__omo__goals_declare({goals: [{title, checks: [command]}]}). One check of each goal must fail until it is met.".to_owned(),
         Obstacle::Failure { task, .. } => {
             format!("Fix the cause, not the check. If the fix lay outside the project's files, call {}.", call("task_verify", task))
         }
@@ -191,7 +191,9 @@ pub fn briefing(run: &Run) -> String {
         lines.extend(
             (open.len() > 8).then(|| format!("- and {} more; mcp__omo__run_status lists them", open.len() - 8)),
         );
-        lines.push("For each: mcp__omo__task_start({task}), the work, mcp__omo__task_verify({task}).".to_owned());
+        lines.push(
+            "For each: its test, mcp__omo__task_start({task}), the work, mcp__omo__task_verify({task}).".to_owned(),
+        );
     }
     if let Some(it) = run.as_loop() {
         lines.extend(
@@ -235,7 +237,8 @@ pub fn task_started(run: &Run, task: &Task, checks: &[CheckResult]) -> String {
     } else {
         format!("To close it you must also: {}.", how_to_pass(run, &gates))
     };
-    let details = text::clip(task.spec.details.trim(), 6000);
+    let details =
+        text::clip(Some(task.spec.details.trim()).filter(|it| *it != task.spec.title).unwrap_or_default(), 6000);
     format!("Task {}\n{details}\n\nBefore the work:\n{}{warning}{also}", named(task), results(checks))
 }
 
@@ -267,5 +270,10 @@ pub fn task_attested(run: &Run, task: &Task, _: &[CheckResult]) -> String {
     } else {
         "No task is open. End your turn; omo then checks the final tree.".to_owned()
     };
-    format!("Task {} is {state}. {next}", task.spec.id)
+    match state {
+        TaskState::Unverified if task.checked => {
+            format!("Task {} passes its checks, and is not closed yet. {next}", task.spec.id)
+        }
+        state => format!("Task {} is {state}. {next}", task.spec.id),
+    }
 }

@@ -146,7 +146,10 @@ impl Turn<'_> {
                 let reference = skills.folder().join("programming").join("references").join(format!("{language}.md"));
                 if !memory.languages.contains(language) && reference.is_file() {
                     memory.languages.insert(language.to_owned());
-                    reply.context.push(format!("Before you write more {language}, read {}.", reference.display()));
+                    reply.context.push(format!(
+                        "If more than a few lines of {language} remain to write, first read {}.",
+                        reference.display()
+                    ));
                 }
             }
         })?;

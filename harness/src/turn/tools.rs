@@ -27,7 +27,9 @@ impl<'a> Turn<'a> {
     }
 
     pub fn status(&self) -> Result<String> {
-        let run = self.driver()?.slot.load()?;
+        let Some((_, run)) = self.own_run(&self.read_session()?)? else {
+            return Ok(if self.from_subagent { "This session has no run." } else { NO_RUN }.to_owned());
+        };
         let lacking = run.ordered().into_iter().filter(|task| task.claimed && !task.lacks().is_empty());
         let lacking = lacking.map(|task| {
             format!("\nTask {} lacks: {}", task.spec.id, text::listed(task.lacks().iter().map(ToString::to_string), 5))
