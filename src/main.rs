@@ -1,5 +1,6 @@
 //! The omo binary: the command line, Codex's hook protocol and the MCP server. Decisions live in the crates.
 
+mod ast_grep;
 mod cli;
 mod hook;
 mod mcp;

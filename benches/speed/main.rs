@@ -5,9 +5,11 @@ mod measure;
 mod start_up;
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
+mod visual;
 mod voice;
 
-const GROUPS: &[(&str, fn())] = &[("start-up", start_up::run), ("gate", gate::run), ("voice", voice::run)];
+const GROUPS: &[(&str, fn())] =
+    &[("start-up", start_up::run), ("gate", gate::run), ("voice", voice::run), ("visual", visual::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

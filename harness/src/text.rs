@@ -33,6 +33,11 @@ pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> 
     }
 }
 
+/// A number and its noun.
+pub fn counted(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
 /// Lowercase words joined by dashes, fit for a file name.
 pub fn slug(text: &str, most_chars: usize) -> String {
     let lowered = clip(text, 1000).to_lowercase();

@@ -8,10 +8,12 @@ mod progress;
 mod rules;
 mod runs;
 mod setup;
+mod sg;
 mod survey;
 mod ulw_loop;
 mod ulw_loop_input;
 mod ulw_loop_reply;
+mod visual;
 
 use std::io;
 use std::process::ExitCode;
@@ -63,6 +65,12 @@ enum Command {
     Rules(rules::Explain),
     /// Rank the folders where an AGENTS.md would help
     Survey,
+    /// Search and rewrite code by its syntax tree
+    #[command(subcommand)]
+    Sg(sg::SgCommand),
+    /// Compare screenshots, and check terminal captures
+    #[command(subcommand)]
+    Visual(visual::VisualCommand),
     /// Make a release marketplace
     #[command(hide = true)]
     Bundle(bundle::Bundle),
@@ -119,6 +127,8 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::UlwLoop(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Rules(rules) => rules.run(&layout, output),
         Command::Survey => survey::run(output),
+        Command::Sg(sg) => sg.run(&Here::new(&layout)?, output),
+        Command::Visual(visual) => visual.run(&Here::new(&layout)?, output),
         Command::Bundle(bundle) => bundle.run(output),
         Command::Hook => crate::hook::run_command(&layout).map(|()| true),
         Command::Mcp => crate::mcp::serve(layout).map(|()| true),

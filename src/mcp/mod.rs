@@ -4,7 +4,9 @@ mod exit;
 mod project_tools;
 mod rule_tools;
 mod run_tools;
+mod structural_tools;
 mod tool;
+mod visual_tools;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -65,7 +67,16 @@ impl Server {
         Self(Arc::new(Shared {
             plugin_at_start: plugin_digest(&layout),
             has_seen_a_hook: AtomicBool::new(false),
-            tools: [run_tools::all(), rule_tools::all(), project_tools::all()].into_iter().flatten().collect(),
+            tools: [
+                run_tools::all(),
+                rule_tools::all(),
+                project_tools::all(),
+                structural_tools::all(),
+                visual_tools::all(),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
             layout,
         }))
     }

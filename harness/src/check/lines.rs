@@ -9,7 +9,7 @@ use super::any_of;
 /// A longer line loses its middle.
 const MAX_LINE: usize = 8192;
 
-static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+pub static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[r"\x1b\[[0-?]*[ -/]*[@-~]", r"\x1b[\]P^_][^\x07\x1b]*(\x07|\x1b\\)?", r"\x1b[ -/]*[0-~]"])
 });
 /// The ways back to the start of the line.

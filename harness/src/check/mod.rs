@@ -17,6 +17,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use excerpt::Excerpt;
+pub(crate) use lines::ESCAPE;
 use lines::Lines;
 use refusal::Refusal;
 use runners::Tally;
