@@ -29,6 +29,8 @@ pub struct Settings {
     pub enabled_skills: Option<Vec<String>>,
     pub disabled_skills: Vec<String>,
     pub rules: bool,
+    /// Whether language servers check each edit.
+    pub diagnostics: bool,
     /// By profile or role name.
     pub routing: BTreeMap<String, Route>,
     /// Each names its file, and what was ignored.
@@ -81,6 +83,7 @@ impl Default for Settings {
             enabled_skills: None,
             disabled_skills: Vec::new(),
             rules: true,
+            diagnostics: true,
             routing: BTreeMap::new(),
             problems: Vec::new(),
         }

@@ -156,6 +156,10 @@ impl Shell for Sandbox {
         Ok(command)
     }
 
+    fn identity(&self) -> String {
+        self.state.to_string()
+    }
+
     fn can_write(&self, folder: &Path) -> Result<bool> {
         Ok(self.permissions().access(&self.cwd.join(folder)) == Access::Write)
     }

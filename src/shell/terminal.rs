@@ -21,6 +21,10 @@ impl Shell for Terminal {
         Ok(command)
     }
 
+    fn identity(&self) -> String {
+        "terminal".to_owned()
+    }
+
     fn can_write(&self, _: &Path) -> Result<bool> {
         Ok(true)
     }

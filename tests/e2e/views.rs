@@ -197,6 +197,10 @@ impl Shell for NoCommands {
         anyhow::bail!("{script} was run")
     }
 
+    fn identity(&self) -> String {
+        "none".to_owned()
+    }
+
     fn can_write(&self, _: &Path) -> anyhow::Result<bool> {
         Ok(true)
     }

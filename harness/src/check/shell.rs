@@ -10,6 +10,9 @@ pub trait Shell: Send + Sync {
     /// A process that runs `script` in `folder`, with the shell and the environment that its owner's commands see.
     fn command(&self, script: &str, folder: &Path) -> Result<Command>;
 
+    /// Equal for shells with the same powers, which may share a long-lived process.
+    fn identity(&self) -> String;
+
     fn can_write(&self, folder: &Path) -> Result<bool>;
 
     fn can_read(&self, _path: &Path) -> bool {

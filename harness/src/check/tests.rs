@@ -13,6 +13,10 @@ impl Shell for Sh {
         Ok(command)
     }
 
+    fn identity(&self) -> String {
+        "sh".to_owned()
+    }
+
     fn can_write(&self, _: &Path) -> Result<bool> {
         Ok(true)
     }

@@ -40,13 +40,14 @@ impl Turn<'_> {
 
     pub fn edited(&self, patch: &str, folder: &Path, skills: &Skills) -> Result<Reply> {
         let files: Vec<_> = patch::parse(patch).iter().filter_map(|edit| Some(folder.join(edit.result()?))).collect();
-        let reply = self.guidance_for(&files, skills)?;
+        let mut reply = self.guidance_for(&files, skills)?;
         let read = |path: &PathBuf| Edit {
             path: path.clone(),
             before: texts_before().remove(path),
             after: self.caller.read_source(path),
         };
-        let _edits: Vec<Edit> = files.iter().take(MAX_FILES_READ).map(read).collect();
+        let edits: Vec<Edit> = files.iter().take(MAX_FILES_READ).map(read).collect();
+        reply.context.extend(self.diagnose(&edits, files.len() - edits.len())?);
         Ok(reply)
     }
 }

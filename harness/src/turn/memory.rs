@@ -23,6 +23,8 @@ pub struct Memory {
     pub skills: BTreeSet<String>,
     pub languages: BTreeSet<String>,
     pub rules: Seen,
+    /// Why edited files could not be checked.
+    pub unchecked: BTreeSet<String>,
 }
 
 impl Stored for Memory {

@@ -1,6 +1,7 @@
 //! What omo does at each point of a Codex turn, and for each of the model's tools.
 
 mod delivery;
+mod diagnostics;
 mod edits;
 mod guards;
 mod memory;

@@ -22,7 +22,7 @@ impl<'a> Turn<'a> {
             return Ok(Reply::default());
         }
         let turn = Turn { caller: Caller { actor: Actor::User, ..self.caller }, ..*self };
-        let mut reply = Reply::default();
+        let mut reply = Reply { context: self.late_diagnostics()?, ..Reply::default() };
         let invoked = self.invoked_skills(prompt, skills, &mut reply);
         let command = invoked.iter().find(|it| COMMANDS.contains(&it.name.as_str()));
         let only_plans = command.is_some_and(|it| it.name == "ulw-plan") || intent::is_plan_only(prompt);

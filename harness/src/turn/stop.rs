@@ -16,6 +16,10 @@ const DECLARE: &str = "omo: files changed under ultrawork, and no check is decla
 
 impl Turn<'_> {
     pub fn stop(&self, last_message: &str) -> Result<Reply> {
+        self.gate(last_message).map(|reply| self.with_unheard_diagnostics(reply))
+    }
+
+    fn gate(&self, last_message: &str) -> Result<Reply> {
         let session = self.read_session()?;
         if self.from_subagent || session == Session::default() {
             return Ok(Reply::default());

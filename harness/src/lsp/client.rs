@@ -1,0 +1,74 @@
+//! Asking a language server about one file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use gen_lsp_types::{Diagnostic, Uri};
+use serde_json::Value;
+
+use super::catalog::{self, Choice};
+use super::documents::Source;
+use super::server::{Patience, REQUEST_LIMIT, Server, Ticket};
+use super::{pool, protocol};
+use crate::engine::Caller;
+
+/// A file that its server has open.
+pub struct Document<'a> {
+    pub uri: Uri,
+    /// With links resolved.
+    pub path: PathBuf,
+    /// As the server has it: without a BOM.
+    pub text: String,
+    source: Source,
+    server: Arc<Server>,
+    cancelled: &'a dyn Fn() -> bool,
+}
+
+/// Starts the file's server in the caller's shell if need be, brings it up to date with the disk, and waits until it has
+/// loaded the project. A server that outlasts the wait goes on loading for the next call.
+pub fn open<'a>(caller: &Caller<'a>, file: &Path) -> Result<Document<'a>> {
+    let path = caller.resolve(file)?;
+    let text = caller.read_source(file)?;
+    let launch = match catalog::choose(caller, &path) {
+        Choice::Ready(launch) => launch,
+        Choice::NotInstalled { id, hint } => bail!(not_installed(&id, &hint)),
+        Choice::Unknown => bail!("no language server is known for {}; lsp-client.json can add one", file.display()),
+    };
+    let uri = protocol::uri(&path).with_context(|| format!("{} has no file URL", path.display()))?;
+    let patience = Patience::new(REQUEST_LIMIT, caller.cancelled);
+    let ticket = pool::join(caller.shell, &launch)?;
+    let (server, source) = (ticket.server.clone(), Source::new(path.clone(), launch.language_id, &text));
+    ticket.wait(patience)?;
+    server.catch_up(server.look_at_disk(caller, &path));
+    server.show(&source);
+    server.warm_up(&source, patience)?;
+    Ok(Document { uri, path, text: source.text().to_owned(), source, server, cancelled: caller.cancelled })
+}
+
+pub(super) fn not_installed(id: &str, hint: &str) -> String {
+    format!("the {id} language server is not installed: {hint}")
+}
+
+impl Document<'_> {
+    /// Asks again while the server says that the content changed under it.
+    pub fn request(&self, method: &str, params: Value) -> Result<Value> {
+        self.in_turn(|patience| self.server.request(method, &params, patience))
+    }
+
+    /// For this text. A server that gives no answer is an error, never an empty list.
+    pub fn diagnostics(&self) -> Result<Vec<Diagnostic>> {
+        self.in_turn(|patience| self.server.diagnostics(&self.source, patience))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.server.launch.root
+    }
+
+    fn in_turn<T>(&self, work: impl FnOnce(Patience) -> Result<T>) -> Result<T> {
+        let (ticket, patience) = (Ticket::new(&self.server), Patience::new(REQUEST_LIMIT, self.cancelled));
+        ticket.wait(patience)?;
+        self.server.show(&self.source);
+        work(patience)
+    }
+}
