@@ -1,6 +1,7 @@
 //! Times the release binary through the interfaces that users call. Run it with `scripts/bench [group]...`.
 
 mod gate;
+mod lsp;
 mod measure;
 mod start_up;
 #[path = "../../tests/e2e/support/mod.rs"]
@@ -8,8 +9,13 @@ mod support;
 mod visual;
 mod voice;
 
-const GROUPS: &[(&str, fn())] =
-    &[("start-up", start_up::run), ("gate", gate::run), ("voice", voice::run), ("visual", visual::run)];
+const GROUPS: &[(&str, fn())] = &[
+    ("start-up", start_up::run),
+    ("gate", gate::run),
+    ("voice", voice::run),
+    ("lsp", lsp::run),
+    ("visual", visual::run),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

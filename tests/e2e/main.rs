@@ -11,6 +11,8 @@ mod gate;
 mod install;
 mod kills;
 mod lazycodex;
+mod lsp_edits;
+mod lsp_faults;
 mod plan_check;
 mod rig;
 mod roles;

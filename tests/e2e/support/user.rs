@@ -70,13 +70,13 @@ impl User {
         self
     }
 
-    /// Puts Node and the real language servers for TypeScript, Python and C on PATH.
+    /// Puts the real language servers for TypeScript, Python and C on PATH. The first two need Node.
     pub fn with_language_servers(self) -> Self {
         let typescript = tools::language_server("typescript-language-server/lib/cli.mjs");
         self.link_program("typescript-language-server", typescript);
         self.link_program("pyright-langserver", tools::language_server("pyright/langserver.index.js"));
         self.link_program("clangd", tools::system("clangd"));
-        self.with_node()
+        self
     }
 
     /// Puts this machine's Rust and C compiler on PATH, with the crates that it has already fetched.
