@@ -70,7 +70,7 @@ impl Turn<'_> {
                     .extend(shown.iter().map(|it| format!("- {file}:{}:{} {}", it.line + 1, it.character, it.message)));
             }
         }
-        lines.extend((left_out > 0).then(|| format!("and {left_out} more; the diagnostics tool lists them.")));
+        lines.extend((left_out > 0).then(|| format!("and {left_out} more; mcp__omo__lsp_diagnostics lists them.")));
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 

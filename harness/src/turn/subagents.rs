@@ -31,12 +31,13 @@ impl Turn<'_> {
             (began, session.clone())
         })?;
         let turn = Turn { from_subagent: true, ..*self };
-        match turn.active_run(&session)?.filter(|_| REVIEWERS.contains(&role)) {
+        let reply = match turn.active_run(&session)?.filter(|_| REVIEWERS.contains(&role)) {
             Some((driver, _)) => {
-                Ok(Reply::message(format!("omo: {role}: {}", driver.record_review(role, last_message, began)?)))
+                Reply::message(format!("omo: {role}: {}", driver.record_review(role, last_message, began)?))
             }
-            None => Ok(Reply::default()),
-        }
+            None => Reply::default(),
+        };
+        Ok(self.with_unheard_diagnostics(reply))
     }
 }
 
