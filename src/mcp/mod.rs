@@ -27,7 +27,7 @@ use tool::Tool;
 
 /// Left out of `tools/list`, so that hooks can call it and the model cannot.
 const HOOK_TOOL: &str = "hook";
-const INSTRUCTIONS: &str = "plans, runs, rules";
+const INSTRUCTIONS: &str = "plans, runs, rules, LSP, ast-grep, image diff";
 const HOOKS_OFF: &str = "Codex is not running omo's hooks, as happens after an upgrade, so nothing checks the end of \
     a turn. Tell the user to restart Codex and approve the hooks.";
 
@@ -38,7 +38,9 @@ pub fn serve(layout: Layout) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let serving = async {
-            Server::new(layout).serve(rmcp::transport::stdio()).await?.waiting().await?;
+            // Each read is a hand-over between threads, and a long prompt would take a hundred of them.
+            let input = tokio::io::BufReader::with_capacity(64 * 1024, tokio::io::stdin());
+            Server::new(layout).serve((input, tokio::io::stdout())).await?.waiting().await?;
             anyhow::Ok(())
         };
         tokio::select! {

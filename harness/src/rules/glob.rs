@@ -18,6 +18,8 @@ pub struct Glob {
 struct Piece {
     kind: Kind,
     glob: globset::Glob,
+    /// The plain text that it starts with. That rules out most paths, and spares compiling it.
+    start: String,
     /// Compiled at the first edit: the start of a thread needs none.
     matcher: OnceLock<Option<GlobSet>>,
 }
@@ -43,7 +45,9 @@ impl Glob {
         let piece = |(kind, text): (Kind, String)| {
             let glob = GlobBuilder::new(&text).backslash_escape(true).empty_alternates(true).build();
             let glob = glob.map_err(|error| format!("is not valid: {}", error.kind()))?;
-            Ok(Piece { kind, glob, matcher: OnceLock::new() })
+            let start =
+                text.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default().trim_end_matches('/').to_owned();
+            Ok(Piece { kind, glob, start, matcher: OnceLock::new() })
         };
         let pieces =
             translate(&relative).and_then(|pieces| pieces.into_iter().map(piece).collect()).map_err(refused)?;
@@ -62,8 +66,9 @@ impl Glob {
 
 impl Piece {
     fn matches(&self, text: &str) -> bool {
-        let matcher = self.matcher.get_or_init(|| GlobSet::new([&self.glob]).ok());
-        matcher.as_ref().is_some_and(|matcher| matcher.is_match_candidate(&Candidate::from_bytes(text)))
+        let matcher = || self.matcher.get_or_init(|| GlobSet::new([&self.glob]).ok());
+        text.starts_with(&self.start)
+            && matcher().as_ref().is_some_and(|matcher| matcher.is_match_candidate(&Candidate::from_bytes(text)))
     }
 
     /// Where in `path` this piece can end, given where it can start.
