@@ -56,6 +56,7 @@ pub fn run(layout: &Layout, dry_run: bool) -> Result<Summary> {
             tool.remove(layout)?;
         }
     }
+    removal.path(&layout.language_servers())?;
     removal.path(&layout.plugin_cache())?;
     // Last, because it holds the receipt: an uninstall that is cut short can be run again.
     removal.path(&layout.data())?;

@@ -13,7 +13,7 @@ const MAX_FILES: usize = 500_000;
 const MAX_FOLDERS: usize = 15;
 /// Less source than this is quicker to read than to describe.
 const MIN_SCORE: u64 = 20;
-const NOT_OWN_CODE: [&str; 8] =
+pub(crate) const NOT_OWN_CODE: [&str; 8] =
     ["node_modules", "vendor", "third_party", "target", "dist", "build", "__pycache__", "testdata"];
 const GUIDANCE: [&str; 5] = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CONTRIBUTING.md", "README.md"];
 /// Each with the command that usually runs its tests.

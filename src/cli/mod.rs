@@ -2,6 +2,7 @@
 
 mod bundle;
 mod doctor;
+mod lsp;
 mod output;
 mod plan;
 mod progress;
@@ -63,6 +64,9 @@ enum Command {
     UlwLoop(Box<ulw_loop::UlwLoop>),
     /// Explain which rules apply to a file and why, or list them all
     Rules(rules::Explain),
+    /// Ask a language server for errors, definitions, references or a rename
+    #[command(subcommand)]
+    Lsp(lsp::LspCommand),
     /// Rank the folders where an AGENTS.md would help
     Survey,
     /// Search and rewrite code by its syntax tree
@@ -126,6 +130,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Plan(plan) => plan.run(&Here::new(&layout)?, output),
         Command::UlwLoop(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Rules(rules) => rules.run(&layout, output),
+        Command::Lsp(verb) => verb.run(&Here::new(&layout)?.caller(), output),
         Command::Survey => survey::run(output),
         Command::Sg(sg) => sg.run(&Here::new(&layout)?, output),
         Command::Visual(visual) => visual.run(&Here::new(&layout)?, output),

@@ -1,6 +1,7 @@
 //! The MCP server: the model's tools, and the hooks that need the thread's sandbox.
 
 mod exit;
+mod lsp_tools;
 mod project_tools;
 mod rule_tools;
 mod run_tools;
@@ -73,6 +74,7 @@ impl Server {
                 run_tools::all(),
                 rule_tools::all(),
                 project_tools::all(),
+                lsp_tools::all(),
                 structural_tools::all(),
                 visual_tools::all(),
             ]

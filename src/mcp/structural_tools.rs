@@ -44,6 +44,9 @@ fn search(thread: &Thread, Search { query, context }: Search) -> Result<String> 
 }
 
 fn replace(thread: &Thread, Replace { query, rewrite, dry_run }: Replace) -> Result<String> {
+    if dry_run == Some(false) {
+        thread.turn()?.ensure_may_edit()?;
+    }
     let report = with_ast_grep(thread, |ast_grep| ast_grep.rewrite(&query, &rewrite, dry_run == Some(false)))?;
     ensure!(report.succeeded(), "{report}");
     Ok(report.to_string())

@@ -9,9 +9,10 @@ use serde_json::Value;
 
 use super::catalog::{self, Choice};
 use super::documents::Source;
-use super::server::{Patience, REQUEST_LIMIT, Server, Ticket};
+use super::server::{Patience, REQUEST_LIMIT, START_LIMIT, Server, Ticket};
 use super::{pool, protocol};
 use crate::engine::Caller;
+use crate::run::Actor;
 
 /// A file that its server has open.
 pub struct Document<'a> {
@@ -36,7 +37,9 @@ pub fn open<'a>(caller: &Caller<'a>, file: &Path) -> Result<Document<'a>> {
         Choice::Unknown => bail!("no language server is known for {}; lsp-client.json can add one", file.display()),
     };
     let uri = protocol::uri(&path).with_context(|| format!("{} has no file URL", path.display()))?;
-    let patience = Patience::new(REQUEST_LIMIT, caller.cancelled);
+    // A typed command's server ends with it, so there is no next call.
+    let limit = if caller.actor == Actor::User { START_LIMIT } else { REQUEST_LIMIT };
+    let patience = Patience::new(limit, caller.cancelled);
     let ticket = pool::join(caller.shell, &launch)?;
     let (server, source) = (ticket.server.clone(), Source::new(path.clone(), launch.language_id, &text));
     ticket.wait(patience)?;

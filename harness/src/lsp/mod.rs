@@ -6,9 +6,13 @@ mod client;
 mod diagnostics;
 mod documents;
 mod introduced;
+pub mod navigate;
 mod pool;
+mod position;
 mod protocol;
+pub mod rename;
 mod server;
+pub mod setup;
 mod watch;
 mod wire;
 

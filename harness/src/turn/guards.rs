@@ -47,6 +47,12 @@ impl Turn<'_> {
         }))
     }
 
+    /// For a tool that changes source files by other means than a patch.
+    pub fn ensure_may_edit(&self) -> Result<()> {
+        let Some(role) = self.restricted_role()? else { return Ok(()) };
+        anyhow::bail!("{role} may not change source files, so nothing was changed; describe the change in your report")
+    }
+
     /// Counts the spawn unless it is refused.
     pub fn guard_spawn(&self, role: &str) -> Result<Option<String>> {
         let caps = self.caller.settings.caps;

@@ -146,7 +146,7 @@ impl Entry {
     }
 }
 
-fn merge(options: &mut Value, over: Value) {
+pub fn merge(options: &mut Value, over: Value) {
     match (options, over) {
         (Value::Object(options), Value::Object(over)) => {
             over.into_iter().for_each(|(key, value)| merge(options.entry(key).or_insert(Value::Null), value));

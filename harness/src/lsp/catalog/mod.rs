@@ -52,13 +52,17 @@ pub struct Server {
     outermost: String,
     /// ... else the nearest with one of these, else the repository's.
     roots: String,
+    /// With none of these above a file, the server knows only the files that it has been shown.
+    index: String,
     /// A linter or another runtime, which serves only a project that has one of its root markers.
     needs_root: bool,
     /// What `omo lsp setup` installs.
     pub npm: String,
     /// How to install a server that has no `npm` packages.
-    install: String,
+    pub install: String,
     initialization: Option<Value>,
+    /// It starts only when its options name TypeScript's folder.
+    needs_tsdk: bool,
     #[serde(skip)]
     env: BTreeMap<String, String>,
 }
@@ -99,7 +103,7 @@ impl Catalog {
                         script,
                         root: root.to_owned(),
                         language_id: language_id(&extension),
-                        initialization: server.initialization.clone(),
+                        initialization: program::options(server, caller.layout, &folders),
                     });
                 }
                 // Another server would call all of a Deno project's imports errors.
@@ -109,6 +113,20 @@ impl Catalog {
         }
         let easiest = missing.iter().find(|server| !server.npm.is_empty()).or(missing.first());
         easiest.map_or(Choice::Unknown, |server| server.not_installed())
+    }
+
+    /// The id and root of the file's server, if that is installed.
+    pub fn server_of(&self, caller: &Caller, file: &Path) -> Option<(String, PathBuf)> {
+        let Choice::Ready(launch) = self.choose(caller, file) else { return None };
+        Some((launch.id, launch.root))
+    }
+
+    /// The file that would list the project's sources for this file's server, if it is needed and missing.
+    pub fn missing_index(&self, caller: &Caller, file: &Path) -> Option<&str> {
+        let (id, _) = self.server_of(caller, file)?;
+        let index = &self.servers().find(|server| server.id == id)?.index;
+        let is_there = root::folders_above(file, caller.cwd).iter().any(|folder| root::holding(index, folder));
+        index.split_whitespace().next().filter(|_| !is_there)
     }
 }
 

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use omo_host::Layout;
 use omo_host::files::children;
+use serde_json::{Value, json};
 use shell_words::quote;
 
 use super::Server;
+use super::config::merge;
 
 const PROJECT_FOLDERS: [&str; 3] = ["node_modules/.bin", ".venv/bin", ".venv/Scripts"];
 
@@ -34,6 +36,17 @@ pub fn script(server: &Server, layout: &Layout, folders: &[&Path]) -> Option<Str
         script += &format!("export {}; ", quote(&format!("{variable}={value}")));
     }
     Some(format!("{script}exec {}", shell_words::join(words)))
+}
+
+pub fn options(server: &Server, layout: &Layout, folders: &[&Path]) -> Option<Value> {
+    if !server.needs_tsdk {
+        return server.initialization.clone();
+    }
+    let ours = layout.language_servers().join(&server.id);
+    let mut libraries = folders.iter().copied().chain([&*ours]).map(|it| it.join("node_modules/typescript/lib"));
+    let mut options = json!({"typescript": {"tsdk": libraries.find(|it| it.join("typescript.js").is_file())}});
+    server.initialization.iter().for_each(|over| merge(&mut options, over.clone()));
+    Some(options)
 }
 
 /// The folder of the Node that omo provisions where the machine has none, or too old a one.

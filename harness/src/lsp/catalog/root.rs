@@ -14,12 +14,15 @@ pub fn folders_above<'a>(file: &'a Path, cwd: &Path) -> Vec<&'a Path> {
 }
 
 pub fn marked<'a>(server: &Server, folders: &[&'a Path]) -> Option<&'a Path> {
-    let holding = |markers: &str, folder: &Path| markers.split_whitespace().any(|marker| holds(folder, marker));
     let outwards = || folders.iter().copied();
     outwards()
         .find(|folder| holding(&server.workspace, folder))
         .or_else(|| outwards().rfind(|folder| holding(&server.outermost, folder)))
         .or_else(|| outwards().find(|folder| holding(&server.roots, folder)))
+}
+
+pub fn holding(markers: &str, folder: &Path) -> bool {
+    markers.split_whitespace().any(|marker| holds(folder, marker))
 }
 
 fn holds(folder: &Path, marker: &str) -> bool {
