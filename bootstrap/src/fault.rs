@@ -19,6 +19,7 @@ pub enum Component {
     Link,
     Node,
     AstGrep,
+    GitBash,
 }
 
 /// Every code has a row in `docs/troubleshooting.md`.
@@ -35,6 +36,7 @@ pub enum Reason {
     CannotRun,
     UnsupportedPlatform,
     BadOverride,
+    NotFound,
     NoRegistry,
     WriteFailed,
     ConfigUnparsable,

@@ -75,6 +75,7 @@ pub fn preview(layout: &Layout, options: Options) -> Result<Vec<String>> {
             ));
         }
     }
+    changes.extend(crate::git_bash::planned_install(layout));
     if options.autonomous {
         changes.extend(autonomous::missing(&config).iter().map(|setting| format!("turn off {}", setting.describe())));
     }

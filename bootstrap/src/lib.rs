@@ -7,6 +7,7 @@ pub mod codex;
 pub mod config;
 pub mod doctor;
 pub mod fault;
+pub mod git_bash;
 pub mod install;
 mod lazycodex;
 pub mod plugin;

@@ -29,7 +29,7 @@ pub(super) fn checks(facts: &Facts) -> Vec<Check> {
         command_link(facts),
         tool(facts, "node", Tool::Node, "Node-based language servers and browser checks need it"),
         tool(facts, "ast_grep", Tool::AstGrep, "structural search needs it"),
-        Fine.check("git_bash", "only Windows needs it"),
+        git_bash(facts),
     ]
 }
 
@@ -112,6 +112,16 @@ fn command_link(facts: &Facts) -> Check {
         Pending
             .check("link", format!("{} is not on PATH; Codex does not need it there", path.display()))
             .hint(format!("export PATH={folder}:\"$PATH\""))
+    }
+}
+
+fn git_bash(facts: &Facts) -> Check {
+    match cfg!(windows).then(|| crate::git_bash::chosen(facts.layout)) {
+        None => Fine.check("git_bash", "only Windows needs it"),
+        Some(Ok(found)) => Fine.check("git_bash", found.to_string()),
+        Some(Err(fault)) => Degraded
+            .check("git_bash", format!("checks cannot run: {}", fault.detail))
+            .hint(fault.hint.unwrap_or_else(|| facts.omo("bootstrap"))),
     }
 }
 

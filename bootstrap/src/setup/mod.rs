@@ -10,7 +10,6 @@ use omo_host::lock::Lock;
 use omo_host::{Layout, files};
 use serde::Serialize;
 
-use crate::binaries;
 use crate::config::Config;
 use crate::fault::{Component, Fault, Reason};
 use crate::lazycodex::Leftovers;
@@ -19,6 +18,7 @@ use crate::progress::Progress;
 use crate::receipt::Receipt;
 use crate::tools::Tool;
 use crate::transcript::Transcript;
+use crate::{binaries, git_bash};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -116,6 +116,14 @@ pub(crate) fn pass(layout: &Layout, progress: &dyn Progress, held: &Lock) -> Res
     // Node first: its npm knows the registry that ast-grep comes from.
     for (component, tool) in [(Component::Node, Tool::Node), (Component::AstGrep, Tool::AstGrep)] {
         steps.take(component, || tool.ensure(layout, progress).map(|found| crate::describe_tool(&found)));
+    }
+    // Last, because winget may wait for the user's consent.
+    if cfg!(windows) {
+        let announce = |news: &str| {
+            Transcript::of(layout).line(news);
+            progress.step(news);
+        };
+        steps.take(Component::GitBash, || git_bash::ensure(layout, &announce).map(|found| found.to_string()));
     }
 
     let degraded = steps.report.degraded();

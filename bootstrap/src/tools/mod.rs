@@ -1,7 +1,7 @@
 //! Finds Node, ast-grep and Codex, and provisions a pinned copy of one that is missing.
 
 mod download;
-mod identify;
+pub(crate) mod identify;
 mod lookup;
 mod pins;
 mod platform;
@@ -21,6 +21,7 @@ use strum::Display;
 pub use pins::{Limits, Pin};
 pub use platform::{Arch, Os, Platform};
 pub use settings::Settings;
+pub(crate) use settings::variable;
 
 use crate::fault::Fault;
 use crate::progress::Progress;
