@@ -2,7 +2,7 @@
 //! out of the folder and its writes follow no link at all.
 
 use std::io::{self, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, is_separator};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, OpenOptions};
@@ -126,9 +126,9 @@ impl Workspace {
     }
 
     fn parent_of<'a>(&self, path: &'a str) -> io::Result<(Dir, &'a str)> {
-        let (parents, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (parents, name) = path.rsplit_once(is_separator).unwrap_or(("", path));
         let mut folder = self.folder.try_clone()?;
-        for part in parents.split('/').filter(|part| !part.is_empty()) {
+        for part in parents.split(is_separator).filter(|part| !part.is_empty()) {
             // If this fails for any reason but "it exists", so does the next line.
             let _ = folder.create_dir(part);
             folder = folder.open_dir_nofollow(part)?;

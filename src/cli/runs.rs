@@ -20,6 +20,7 @@ pub struct Here<'a> {
     layout: &'a Layout,
     cwd: PathBuf,
     settings: Settings,
+    terminal: Terminal<'a>,
 }
 
 impl<'a> Here<'a> {
@@ -27,7 +28,7 @@ impl<'a> Here<'a> {
         let cwd = dunce::canonicalize(".")?;
         let settings = Settings::load(layout, Some(&cwd));
         settings.problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
-        Ok(Self { layout, cwd, settings })
+        Ok(Self { layout, cwd, settings, terminal: Terminal(layout) })
     }
 
     pub fn caller(&self) -> Caller<'_> {
@@ -36,7 +37,7 @@ impl<'a> Here<'a> {
         Caller {
             layout: self.layout,
             cwd: &self.cwd,
-            shell: &Terminal,
+            shell: &self.terminal,
             actor,
             cancelled: &|| false,
             settings: &self.settings,

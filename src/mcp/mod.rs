@@ -5,6 +5,7 @@ mod lsp_tools;
 mod project_tools;
 mod rule_tools;
 mod run_tools;
+mod shell_tools;
 mod structural_tools;
 mod tool;
 mod visual_tools;
@@ -77,6 +78,7 @@ impl Server {
                 lsp_tools::all(),
                 structural_tools::all(),
                 visual_tools::all(),
+                shell_tools::all(),
             ]
             .into_iter()
             .flatten()

@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-/// The settings that decide which variables a command sees. Trust decides whether a project's own settings count.
-const ENVIRONMENT_SETTINGS: [&str; 2] = ["shell_environment_policy", "projects"];
+/// The settings that decide which variables a command sees, and which of Windows' sandboxes it gets.
+/// Trust decides whether a project's own settings count.
+const ENVIRONMENT_SETTINGS: [&str; 3] = ["shell_environment_policy", "projects", "windows"];
 
 /// Not `Debug`: it holds the user's secrets.
 pub struct CodexProcess {
@@ -51,13 +52,20 @@ fn parent_id() -> Option<u32> {
     Some(std::os::unix::process::parent_id())
 }
 
+/// The launcher's shell stays between Codex and us.
 #[cfg(not(unix))]
 fn parent_id() -> Option<u32> {
-    None
+    const LAUNCHERS: [&str; 3] = ["cmd.exe", "powershell.exe", "pwsh.exe"];
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, ProcessRefreshKind::nothing());
+    let own = system.process(Pid::from_u32(std::process::id()));
+    let mut above = std::iter::successors(own, |process| system.process(process.parent()?)).skip(1).take(4);
+    let parent = above.find(|process| !LAUNCHERS.iter().any(|name| process.name().eq_ignore_ascii_case(name)))?;
+    Some(parent.pid().as_u32())
 }
 
 fn variable(entry: &OsString) -> Option<(String, String)> {
-    let (name, value) = entry.to_str()?.split_once('=')?;
+    let (name, value) = entry.to_str()?.split_once('=').filter(|(name, _)| !name.is_empty())?;
     Some((name.to_owned(), value.to_owned()))
 }
 

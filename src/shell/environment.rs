@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use omo_host::process::shell_word;
+use omo_harness::check::script_word;
 
 use super::codex_process::CodexProcess;
 use super::is_posix_like;
@@ -24,6 +24,19 @@ pub struct Ids {
     pub session: Option<String>,
 }
 
+impl Ids {
+    fn exports(&self) -> impl Iterator<Item = String> {
+        [("CODEX_THREAD_ID", &self.thread), ("CODEX_SESSION_ID", &self.session)].into_iter().filter_map(|(name, id)| {
+            Some(format!("export {name}={}", script_word(id.as_ref().or(self.thread.as_ref())?.as_ref())))
+        })
+    }
+}
+
+/// One line that sets all that Codex adds, where there is no login shell to load.
+pub fn exports(ids: &Ids) -> String {
+    [format!("export {ADDED_BY_CODEX}")].into_iter().chain(ids.exports()).collect::<Vec<_>>().join("; ")
+}
+
 /// Not `Debug`: it holds the user's secrets.
 pub struct Environment {
     /// For `codex sandbox`, which applies the policy to them.
@@ -37,6 +50,7 @@ pub struct Environment {
 impl Environment {
     pub fn find(codex_home: &Path, executable: &Path, codex: Option<&CodexProcess>, ids: &Ids) -> Self {
         let snapshot = [&ids.thread, &ids.session].into_iter().flatten().find_map(|id| Snapshot::of(codex_home, id));
+        let snapshot = snapshot.filter(|_| cfg!(unix));
         let mut variables = match codex {
             Some(codex) if snapshot.is_some() || !codex.serves_clients => codex.variables.clone(),
             // Nothing says what this thread hides, so only the few that Codex gave to this server are passed on.
@@ -65,18 +79,15 @@ impl Environment {
             // The user's own proxy must not replace the sandbox's.
             let kept = || snapshot.exports.iter().filter(|name| proxied && name.to_lowercase().contains("proxy"));
             lines.extend(kept().map(|name| format!("omo_kept_{name}=${{{name}-}}")));
-            let path = shell_word(&snapshot.path);
+            let path = script_word(&snapshot.path);
             lines.push(format!("if [ -r {path} ] && . {path} >/dev/null 2>&1; then :; fi"));
             lines.extend(kept().map(|name| format!(r#"export {name}="$omo_kept_{name}""#)));
-            let bundled = self.bundled_programs.iter().map(|folder| shell_word(folder));
+            let bundled = self.bundled_programs.iter().map(|folder| script_word(folder));
             lines.extend(bundled.map(|folder| format!(r#"export PATH={folder}"${{PATH:+:$PATH}}""#)));
         }
-        for (name, id) in [("CODEX_THREAD_ID", &ids.thread), ("CODEX_SESSION_ID", &ids.session)] {
-            let id = id.as_ref().or(ids.thread.as_ref());
-            lines.extend(id.map(|id| format!("export {name}={}", shell_word(id.as_ref()))));
-        }
+        lines.extend(ids.exports());
         let flags = if self.snapshot.is_some() { "-c" } else { "-lc" };
-        lines.push(format!(r#"exec {} {flags} -- "$2""#, shell_word(&self.shell)));
+        lines.push(format!(r#"exec {} {flags} -- "$2""#, script_word(&self.shell)));
         lines.join("\n")
     }
 }
@@ -136,6 +147,7 @@ mod tests {
         assert_eq!(exported_names(snapshot), ["BASH_ONE", "SH_ONE", "PATH"]);
     }
 
+    #[cfg(unix)]
     #[test]
     fn passes_on_only_what_the_threads_snapshot_shows() {
         let home = tempfile::tempdir().unwrap();

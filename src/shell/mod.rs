@@ -2,6 +2,7 @@
 
 mod codex_process;
 mod environment;
+mod git_bash;
 pub mod keeper;
 mod network;
 mod permissions;

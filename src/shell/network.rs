@@ -60,7 +60,27 @@ fn listening_inodes(table: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(windows)]
+pub fn listens(process: u32) -> Option<bool> {
+    let windows = std::path::PathBuf::from(std::env::var_os("SystemRoot")?);
+    let mut netstat = std::process::Command::new(windows.join(r"System32\netstat.exe"));
+    netstat.arg("-ano");
+    let listed = omo_host::process::run(netstat, std::time::Duration::from_secs(10)).ok()?;
+    listed.succeeded().then(|| listens_in_netstat(&listed.stdout_text(), process))?
+}
+
+/// A state's name is translated, so a listener is known by having no peer. Windows itself always has some.
+#[cfg(any(windows, test))]
+fn listens_in_netstat(table: &str, process: u32) -> Option<bool> {
+    let owner = |row: &str| match row.split_whitespace().collect::<Vec<_>>()[..] {
+        ["TCP", _, "0.0.0.0:0" | "[::]:0", .., owner] => owner.parse::<u32>().ok(),
+        _ => None,
+    };
+    let owners: Vec<_> = table.lines().filter_map(owner).collect();
+    (!owners.is_empty()).then(|| owners.contains(&process))
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
 pub fn listens(process: u32) -> Option<bool> {
     let mut lsof = std::process::Command::new("/usr/sbin/lsof");
     lsof.args(["-nPw", "-FT", "-p", &process.to_string()]);
@@ -86,6 +106,14 @@ mod tests {
         assert_eq!(network("enabled", None), Network::PrivateLoopback);
         assert_eq!(network("restricted", Some(false)), Network::Off);
         assert_eq!(network("something new", Some(false)), Network::Off);
+    }
+
+    #[test]
+    fn reads_netstat_in_any_language() {
+        let table =
+            "  TCP  127.0.0.1:3128  0.0.0.0:0  ABHÖREN  7\r\n  TCP  10.0.0.2:5000  10.0.0.1:443  HERGESTELLT  8\r\n";
+        assert_eq!([7, 8].map(|process| listens_in_netstat(table, process)), [Some(true), Some(false)]);
+        assert_eq!(listens_in_netstat("Active Connections", 7), None);
     }
 
     #[cfg(target_os = "linux")]

@@ -1,6 +1,6 @@
 //! What a thread's permission profile lets its commands read and write. A form that we do not know grants nothing.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, is_separator};
 use std::{env, fs};
 
 use globset::GlobBuilder;
@@ -114,7 +114,7 @@ fn access(entries: &[Entry], path: &Path) -> Access {
     let mut may_write = true;
     for Entry { path: place, access } in entries {
         let root = match place {
-            Place::Path { path } => Some(path.clone()),
+            Place::Path { path } if path.is_absolute() => Some(path.clone()),
             Place::Special { value: Special::Root } => path.ancestors().last().map(Path::to_owned),
             Place::Special { value: Special::SlashTmp } => Some("/tmp".into()),
             Place::Special { value: Special::Tmpdir } => env::var_os("TMPDIR").map(PathBuf::from),
@@ -154,25 +154,31 @@ fn protected_in(root: &Path) -> impl Iterator<Item = PathBuf> {
 fn may_match(pattern: &str, path: &Path) -> bool {
     // The path has no links left in it, so the pattern's fixed start must lose them too.
     let (start, rest) = pattern.split_at(pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len()));
-    let (folder, name) = start.split_at(start.rfind('/').map_or(0, |slash| slash + 1));
-    let glob = GlobBuilder::new(&format!("{name}{rest}")).literal_separator(true).build();
+    let (folder, name) = start.split_at(start.rfind(is_separator).map_or(0, |slash| slash + 1));
+    let glob = format!("{name}{rest}").replace(is_separator, "/");
+    let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(cfg!(windows)).build();
     let (Some(folder), Ok(glob)) = (resolve(Path::new(folder)), glob) else { return true };
     let glob = glob.compile_matcher();
     path.strip_prefix(folder).is_ok_and(|inside| inside.ancestors().any(|it| glob.is_match(it)))
 }
 
 /// Follows the links in the part that exists. `None` if the rest could lead anywhere.
+/// On Windows every path gets the `\\?\` prefix and small letters, so that two spellings of one place are equal.
 fn resolve(path: &Path) -> Option<PathBuf> {
     let existing = path.ancestors().find(|it| it.is_absolute() && it.symlink_metadata().is_ok())?;
-    let mut resolved = dunce::canonicalize(existing).ok()?;
+    let mut resolved = fs::canonicalize(existing).ok()?;
     for part in path.strip_prefix(existing).ok()?.components() {
         let Component::Normal(name) = part else { return None };
+        // Windows drops a final dot or space, and takes what follows a colon for a stream of the file before it.
+        if cfg!(windows) && name.to_str().is_none_or(|name| name.ends_with(['.', ' ']) || name.contains(':')) {
+            return None;
+        }
         resolved.push(name);
     }
-    Some(resolved)
+    Some(if cfg!(windows) { resolved.to_str()?.to_lowercase().into() } else { resolved })
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use serde_json::json;
 
@@ -188,6 +194,7 @@ mod tests {
             fs::create_dir_all(at(folder)).unwrap();
         }
         fs::write(at("linked/.git"), "gitdir: ../extra/linked.git\n").unwrap();
+        #[cfg(unix)]
         for (link, target) in [("repo/out", "outside"), ("repo/dangling", "outside/new"), ("alias", "repo")] {
             std::os::unix::fs::symlink(at(target), at(link)).unwrap();
         }
@@ -229,6 +236,25 @@ mod tests {
         );
     }
 
+    #[cfg(windows)]
+    #[test]
+    fn no_spelling_gets_round_an_entry() {
+        let long = format!("outside/{}a", "folder/".repeat(50));
+        check(
+            &[(":root", "read"), ("REPO", "write"), ("outside", "deny"), (r"repo\**\*.ENV", "deny")],
+            &[
+                (r"Repo\a", Write),
+                ("repo/.GIT/config", Read),
+                ("repo/.Codex/config.toml", Read),
+                ("repo/.codex./config.toml", Deny),
+                ("repo/a.env:stream", Deny),
+                ("repo/sub/A.env", Deny),
+                (&long, Deny),
+            ],
+        );
+    }
+
+    #[cfg(unix)]
     #[test]
     fn links_count_as_where_they_lead() {
         check(
@@ -237,6 +263,7 @@ mod tests {
         );
     }
 
+    #[cfg(unix)]
     #[test]
     fn a_glob_denies_what_it_matches() {
         check(

@@ -13,10 +13,10 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::codex_process::CodexProcess;
-use super::environment::{Environment, Ids};
-use super::keeper;
+use super::environment::{self, Environment, Ids};
 use super::network::{self, Network};
 use super::permissions::{Access, Permissions};
+use super::{git_bash, keeper};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 
@@ -27,6 +27,10 @@ const TAKE_STDERR_BACK: &str = "exec 2>&3 3>&-";
 const SWAP_CODEX_HOME: &str = r#"export OMO_CODEX_HOME="${CODEX_HOME-}" CODEX_HOME="$0"; exec "$@""#;
 const RESTORE_CODEX_HOME: &str =
     r#"CODEX_HOME=$OMO_CODEX_HOME; unset OMO_CODEX_HOME; [ -n "$CODEX_HOME" ] || unset CODEX_HOME"#;
+
+const REHEARSAL: &str = r#"echo "entered, proxy=${CODEX_NETWORK_PROXY_ACTIVE-}""#;
+/// A restricted token can deny Git Bash its own pipes and shared memory.
+const GIT_BASH_DENIED: &str = "Win32 error 5";
 
 /// Good for the call that it came from: the user can change a thread's permissions between calls.
 #[derive(Clone)]
@@ -95,7 +99,10 @@ impl Sandbox {
             environment_flags: codex.map_or(&[], |codex| &codex.environment_flags),
             network: Network::of(&self.permissions(), || network::listens(codex?.id)),
         };
-        if launch.network == Network::PrivateLoopback && !self.rehearse(&launch).is_ok_and(|proxied| proxied) {
+        // On Windows the sandbox's accounts belong to the user's Codex home, so a blank one cannot stand in for it.
+        if launch.network == Network::PrivateLoopback
+            && (cfg!(windows) || !self.rehearse(&launch).is_ok_and(|proxied| proxied))
+        {
             launch.network = Network::Off;
         }
         if launch.network != Network::PrivateLoopback {
@@ -109,14 +116,23 @@ impl Sandbox {
     fn rehearse(&self, launch: &Launch) -> Result<bool> {
         let mut command = Command::new(&self.executable);
         self.enter(launch, &mut command)?;
-        command.arg(r#"echo "entered, proxy=${CODEX_NETWORK_PROXY_ACTIVE-}""#);
+        if cfg!(windows) {
+            command.args(git_bash::arguments(REHEARSAL, &self.cwd)?);
+        } else {
+            command.arg(REHEARSAL);
+        }
         let output = process::run(command, START_LIMIT)?;
+        ensure!(
+            output.succeeded() || !output.complaint().contains(GIT_BASH_DENIED),
+            "Git Bash cannot run under this sandbox's restricted token ({GIT_BASH_DENIED}); \
+             it needs a thread with full access"
+        );
         let said = output.stdout_text();
         ensure!(output.succeeded() && said.contains("entered, proxy="), output.complaint());
         Ok(said.ends_with("proxy=1"))
     }
 
-    /// Adds what follows Codex's own path, up to the `-c` of a shell in the sandbox.
+    /// Adds what follows Codex's own path, up to the `-c` of a shell in the sandbox, or up to Git Bash.
     fn enter(&self, launch: &Launch, command: &mut Command) -> Result<()> {
         command.current_dir(&self.cwd).env_clear().envs(launch.environment.variables.iter().cloned());
         command.env_remove("CODEX_NETWORK_PROXY_ACTIVE");
@@ -135,7 +151,11 @@ impl Sandbox {
             command.args(["--", "/bin/sh", "-c", SWAP_CODEX_HOME]).arg(blank_home).arg(&self.executable).arg("sandbox");
         }
         command.args(launch.network.flags()).arg(state_flag(&self.state));
-        command.arg("--").arg(launch.environment.prelude_shell()).arg("-c");
+        if cfg!(windows) {
+            command.arg("--").arg(git_bash::program(&self.layout)?);
+        } else {
+            command.arg("--").arg(launch.environment.prelude_shell()).arg("-c");
+        }
         Ok(())
     }
 }
@@ -144,6 +164,15 @@ impl Shell for Sandbox {
     fn command(&self, script: &str, folder: &Path) -> Result<Command> {
         let folder = self.cwd.join(folder);
         ensure!(folder.is_dir(), "cannot run a command in {}: there is no such folder", folder.display());
+        if cfg!(windows) {
+            // Asked first, so that its absence is not blamed on the sandbox.
+            git_bash::program(&self.layout)?;
+            let arguments = git_bash::arguments(&format!("{}; {script}", environment::exports(&self.ids)), &folder)?;
+            let mut command = Command::new(&self.executable);
+            self.enter(self.launch()?, &mut command)?;
+            command.args(arguments);
+            return Ok(command);
+        }
         let launch = self.launch()?;
         let proxied = launch.network == Network::PrivateLoopback;
         let restore = if proxied { RESTORE_CODEX_HOME } else { "" };

@@ -6,15 +6,21 @@ use std::process::Command;
 
 use anyhow::Result;
 use omo_harness::check::Shell;
+use omo_host::Layout;
 
-use super::{is_posix_like, keeper};
+use super::{git_bash, is_posix_like, keeper};
 
 /// Runs commands directly, in this process's environment.
 #[derive(Clone, Copy, Debug)]
-pub struct Terminal;
+pub struct Terminal<'a>(pub &'a Layout);
 
-impl Shell for Terminal {
+impl Shell for Terminal<'_> {
     fn command(&self, script: &str, folder: &Path) -> Result<Command> {
+        if cfg!(windows) {
+            let mut command = Command::new(git_bash::program(self.0)?);
+            command.args(git_bash::arguments(script, folder)?).current_dir(folder);
+            return Ok(command);
+        }
         let shell = env::var_os("SHELL").map(PathBuf::from).filter(|shell| is_posix_like(shell) && shell.is_file());
         let mut command = keeper::command(shell.unwrap_or_else(|| "bash".into()))?;
         command.args(["-c", "--", script]).current_dir(folder);

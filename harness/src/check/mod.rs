@@ -5,7 +5,7 @@ mod lines;
 mod refusal;
 mod runners;
 mod shell;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 
 use std::path::Path;
@@ -21,7 +21,7 @@ pub(crate) use lines::ESCAPE;
 use lines::Lines;
 use refusal::Refusal;
 use runners::Tally;
-pub use shell::Shell;
+pub use shell::{Shell, script_word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,9 +1,14 @@
 //! Where commands run.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::process::Command;
 
 use anyhow::Result;
+
+/// A path as one word of a script. Git Bash takes a drive letter as it is, and knows a path by its forward slashes.
+pub fn script_word(path: &Path) -> String {
+    shell_words::quote(&dunce::simplified(path).to_string_lossy().replace(MAIN_SEPARATOR, "/")).into_owned()
+}
 
 /// A Codex thread's sandbox, or the user's own terminal. Nothing else in the harness starts a project's code.
 pub trait Shell: Send + Sync {

@@ -35,7 +35,7 @@ impl Stored for Committed {
 impl Store {
     /// A project is a git repository, or outside git the folder that the work was started in.
     pub fn of(layout: &Layout, folder: &Path) -> Self {
-        let root = repository_root(folder).unwrap_or(folder);
+        let root = dunce::simplified(repository_root(folder).unwrap_or(folder));
         Self(layout.data().join("runs").join(&digest::of_bytes(root.as_os_str().as_encoded_bytes())[..16]))
     }
 

@@ -279,16 +279,16 @@ impl Server {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_server_with_no_user_stops() {
         let (id, script, language_id) = Default::default();
-        let launch = Launch { id, script, root: "/".into(), language_id, initialization: None };
-        let mut command = Command::new("sleep");
-        command.arg("600");
+        let launch = Launch { id, script, root: std::env::temp_dir(), language_id, initialization: None };
+        let mut command = Command::new("sh");
+        command.args(["-c", "sleep 600"]);
         let server = Server::start(command, launch, Duration::ZERO).unwrap();
         let ended = server.wait(Patience::new(START_LIMIT, &|| false), |_| None::<()>).unwrap_err();
         assert!(ended.to_string().contains("was stopped"), "{ended}");

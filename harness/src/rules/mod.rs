@@ -7,7 +7,7 @@ mod glob;
 mod rule;
 mod scan;
 mod sources;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeSet, HashSet};

@@ -1,3 +1,4 @@
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 use std::time::Duration;
 
@@ -178,6 +179,7 @@ fn a_changed_or_new_rule_counts_at_the_next_edit() {
     assert_eq!(bodies(&place.edit(&["a"])), "4");
 }
 
+#[cfg(unix)]
 #[test]
 fn agents_md_is_never_sent() {
     let mut place = Place::new();
@@ -190,6 +192,7 @@ fn agents_md_is_never_sent() {
     assert_eq!(bodies(&place.start()), "about");
 }
 
+#[cfg(unix)]
 #[test]
 fn broken_files_are_named_once_and_stop_nothing() {
     let mut place = Place::new();

@@ -21,7 +21,11 @@ const MAX_COMPLAINT_BYTES: usize = 4000;
 /// Linux takes no longer argument than 128 KB.
 const MAX_SCRIPT_BYTES: usize = 100_000;
 /// ast-grep holds a copy of the whole line for each match in a file, which is gigabytes for a minified one.
-const LIMIT_MEMORY: &str = "ulimit -c 0; ulimit -d 2097152 2>/dev/null";
+#[cfg(unix)]
+const PREPARE: &str = "ulimit -c 0; ulimit -d 2097152 2>/dev/null";
+/// Git Bash cannot limit a Windows program, and would rewrite a pattern that looks like a path.
+#[cfg(windows)]
+const PREPARE: &str = "export MSYS_NO_PATHCONV=1 MSYS2_ARG_CONV_EXCL='*'";
 
 #[derive(Deserialize)]
 pub struct Match {
@@ -73,7 +77,11 @@ impl AstGrep<'_> {
         let mut seen = HashMap::<String, HashSet<Range<usize>>>::new();
         let (mut matches, mut trace) = (0, Trace::default());
         let exit = self.run(&arguments, &mut trace, |line| {
-            let found: Match = serde_json::from_slice(line).context("ast-grep printed a match that omo cannot read")?;
+            let mut found: Match =
+                serde_json::from_slice(line).context("ast-grep printed a match that omo cannot read")?;
+            if cfg!(windows) {
+                found.file = found.file.replace('\\', "/");
+            }
             // Paths that overlap give a file twice.
             if seen.entry(found.file.clone()).or_default().insert(found.range.bytes.clone()) {
                 ensure!(matches < MAX_MATCHES, "there are more than {MAX_MATCHES} matches");
@@ -121,8 +129,8 @@ impl AstGrep<'_> {
     ) -> Result<Result<Option<i32>, String>> {
         // `echo` ends a line that the user's profile left open.
         let script = format!(
-            "echo; {LIMIT_MEMORY}; exec {} run {}",
-            process::shell_word(self.program),
+            "echo; {PREPARE}; exec {} run {}",
+            crate::check::script_word(self.program),
             shell_words::join(arguments)
         );
         ensure!(!script.contains('\0'), "a pattern, rewrite or glob cannot hold a NUL character");

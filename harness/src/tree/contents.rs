@@ -74,7 +74,7 @@ fn read(stat: &Stat, folder: &Dir, leaf: &Path) -> io::Result<Option<Hash>> {
     };
     match (stat.size <= MAX_READ).then(contents).transpose() {
         // It became another kind of file a moment ago.
-        Err(_) if Stat::of(&folder.symlink_metadata(leaf)?) != *stat => Ok(None),
+        Err(_) if Stat::at(folder, leaf)? != *stat => Ok(None),
         read => read,
     }
 }

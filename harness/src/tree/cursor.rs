@@ -102,6 +102,8 @@ pub fn reachable<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use ErrorKind::{InvalidFilename, NotADirectory, NotFound, PermissionDenied};
     match result {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied | InvalidFilename) => Ok(None),
+        // Another program has the file to itself, or has locked a part of it.
+        Err(error) if cfg!(windows) && matches!(error.raw_os_error(), Some(32 | 33)) => Ok(None),
         other => other.map(Some),
     }
 }

@@ -42,7 +42,10 @@ pub fn ignores(repository: &Path, folder: &Path) -> Result<bool> {
 
 /// An index is only a file, and can name anything.
 fn belongs(name: &[u8]) -> bool {
-    !name.is_empty() && parts(name).all(|part| !matches!(part, b"." | b".." | b".git" | b".omo"))
+    let has_other_separator = cfg!(windows) && name.iter().any(|byte| b"\\:".contains(byte));
+    !name.is_empty()
+        && !has_other_separator
+        && parts(name).all(|part| !matches!(part, b"." | b".." | b".git" | b".omo"))
 }
 
 fn git(repository: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Output> {

@@ -10,7 +10,7 @@ mod scan;
 mod snapshot;
 pub(crate) mod stat;
 mod test_names;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 mod walk;
 

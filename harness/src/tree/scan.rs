@@ -57,7 +57,7 @@ fn inside(root: &Root, folder: &[u8]) -> Result<Vec<Found>> {
 }
 
 fn stat_all(root: &Root, names: Vec<Name>) -> Result<Vec<Found>> {
-    let stats = root.visit(&names, |name| name, |_, folder, leaf| Ok(Stat::of(&folder.symlink_metadata(leaf)?)))?;
+    let stats = root.visit(&names, |name| name, |_, folder, leaf| Stat::at(folder, leaf))?;
     Ok(names.into_iter().zip(stats).filter_map(|(name, stat)| Some(Found { name, stat: stat? })).collect())
 }
 

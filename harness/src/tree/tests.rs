@@ -27,7 +27,11 @@ impl Project {
             commit() { git add -A; git -c user.name=t -c user.email=t@example.test commit -qm change; }"#;
         let mut command = Command::new("sh");
         command.args(["-ec", &format!("{prelude}\n{script}")]).current_dir(self.path(""));
-        let output = command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).output().unwrap();
+        let output = command
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| name.eq_ignore_ascii_case("PATH")))
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
     }
 
@@ -54,12 +58,14 @@ impl Project {
 #[test]
 fn only_content_counts() {
     for start in [GIT, ""] {
-        let project = Project::new(&format!("{start} put a src/b; echo '*.log' > .gitignore; ln -s a link"));
+        let link = if cfg!(unix) { "ln -s a link" } else { "" };
+        let project = Project::new(&format!("{start} put a src/b; echo '*.log' > .gitignore; {link}"));
         for same in ["touch a", "cp a ../a; put a; cp ../a a", "put x.log .omo/x src/.omo/x plan.md", "mkdir empty"] {
             assert!(!project.changes(same), "{start}{same}");
         }
         assert!(start.is_empty() || !project.changes("commit"));
-        for different in ["put a", "chmod +x a", "ln -sf src/b link", "mv src/b src/c", "rm a", "put src/plan.md"] {
+        let on_unix = ["chmod +x a", "ln -sf src/b link"].into_iter().filter(|_| cfg!(unix));
+        for different in on_unix.chain(["put a", "mv src/b src/c", "rm a", "put src/plan.md"]) {
             assert!(project.changes(different), "{start}{different}");
         }
     }
@@ -96,6 +102,7 @@ fn outside_git_generated_folders_are_left_out() {
     assert!(error.contains("more than 2 files") && error.contains(".gitignore"), "{error}");
 }
 
+#[cfg(unix)]
 #[test]
 fn links_are_not_followed_and_pipes_not_opened() {
     let project = Project::new("git init -q; put src/a pipe ../outside/a; commit");
@@ -130,6 +137,7 @@ fn odd_names_and_huge_files_count() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn files_may_vanish_during_a_scan() {
     let project = Project::new("put kept");
@@ -139,6 +147,15 @@ fn files_may_vanish_during_a_scan() {
             assert!(project.paths("").contains("kept"));
         }
     });
+}
+
+#[cfg(windows)]
+#[test]
+fn a_file_that_another_program_holds_still_counts() {
+    use std::os::windows::fs::OpenOptionsExt;
+    let project = Project::new("put held");
+    let _held = std::fs::File::options().write(true).share_mode(0).open(project.path("held")).unwrap();
+    assert_eq!(project.paths(""), "held");
 }
 
 #[test]

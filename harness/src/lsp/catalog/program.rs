@@ -1,7 +1,7 @@
 //! Finds a server's program, and writes the line that starts it.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use omo_host::Layout;
 use omo_host::files::children;
@@ -10,6 +10,7 @@ use shell_words::quote;
 
 use super::Server;
 use super::config::merge;
+use crate::check::script_word;
 
 const PROJECT_FOLDERS: [&str; 3] = ["node_modules/.bin", ".venv/bin", ".venv/Scripts"];
 
@@ -26,11 +27,14 @@ pub fn script(server: &Server, layout: &Layout, folders: &[&Path]) -> Option<Str
         .chain(env::split_paths(&path).filter(|folder| folder.is_absolute()))
         .filter_map(|folder| which::which(folder.join(&name)).ok())
         .find(|program| !is_empty_proxy(program))?;
-    *name = program.to_str()?.to_owned();
+    *name = for_bash(program).to_str()?.replace(MAIN_SEPARATOR, "/");
 
     let mut script = String::new();
     if let Some(node) = (!server.npm.is_empty()).then(|| pinned_node(layout)).flatten() {
-        script += &format!("export PATH={}:\"$PATH\"; ", quote(node.to_str()?));
+        let folder = script_word(&node);
+        // A drive's colon would split the entry.
+        let folder = if cfg!(windows) { format!("\"$(cygpath -u {folder})\"") } else { folder };
+        script += &format!("export PATH={folder}:\"$PATH\"; ");
     }
     for (variable, value) in &server.env {
         script += &format!("export {}; ", quote(&format!("{variable}={value}")));
@@ -47,6 +51,12 @@ pub fn options(server: &Server, layout: &Layout, folders: &[&Path]) -> Option<Va
     let mut options = json!({"typescript": {"tsdk": libraries.find(|it| it.join("typescript.js").is_file())}});
     server.initialization.iter().for_each(|over| merge(&mut options, over.clone()));
     Some(options)
+}
+
+/// npm puts a shell script beside each `.cmd` shim. It spares the arguments a second reading by cmd.
+fn for_bash(program: PathBuf) -> PathBuf {
+    let is_shim = program.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cmd"));
+    Some(program.with_extension("")).filter(|script| is_shim && script.is_file()).unwrap_or(program)
 }
 
 /// The folder of the Node that omo provisions where the machine has none, or too old a one.
