@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use omo_host::hint::TERMINAL;
 use omo_host::lock::Lock;
-use omo_host::process::{self, shell_word};
-use omo_host::{Layout, files};
+use omo_host::{Layout, files, process};
 
 use crate::fault::{Fault, Reason};
 use crate::plugin::Plugin;
+use crate::setup::link;
 
 const IN_USE: &str = "in-use.lock";
 /// The launcher may have to build from source.
@@ -26,12 +27,19 @@ pub fn hold_own(layout: &Layout) -> Option<Lock> {
 /// Has the launcher put the plugin's binary in place, if it is not there yet.
 pub fn ensure(layout: &Layout, plugin: &Plugin) -> Result<PathBuf, Fault> {
     let binary = plugin.binary(layout);
+    // The Windows launcher would need PowerShell, whose scripts a company's policy may forbid.
+    if cfg!(windows)
+        && !binary.is_file()
+        && let Some(own) = std::env::current_exe().ok().filter(|own| plugin.names(own))
+    {
+        files::write_atomic(&binary, fs_err::read(own)?)?;
+    }
     if !binary.is_file() {
         let mut launcher = Command::new(plugin.launcher());
         launcher.arg("--version");
         let output = process::run(launcher, PLACING_LIMIT).map_err(|error| Fault::new(Reason::CannotRun, error))?;
         if !output.succeeded() {
-            let hint = format!("{} bootstrap", shell_word(&plugin.launcher()));
+            let hint = format!("{} bootstrap", TERMINAL.program(&plugin.launcher()));
             return Err(Fault::new(Reason::NoBinary, output.complaint()).with_hint(hint));
         }
     }
@@ -47,6 +55,7 @@ pub fn clear_unused(layout: &Layout, current: &Plugin) -> io::Result<Vec<String>
         } else if !path.ends_with(&current.release)
             && let Some(_unused) = Lock::try_exclusive(&path.join(IN_USE))?
         {
+            files::evict_running(&path);
             files::remove(&path)?;
             cleared.push(path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         }
@@ -65,15 +74,13 @@ pub fn own_command(layout: &Layout) -> String {
 
 /// A command that starts `program` for this Codex home, as a person would type it.
 pub fn command_for(layout: &Layout, name: &str, program: &Path) -> String {
-    let on_path = which::which(name).is_ok_and(|found| same_file(&found, program));
-    let word = if on_path { name.to_owned() } else { shell_word(program) };
+    let on_path = which::which(name).is_ok_and(|found| {
+        same_file(&found, program) || link::target(&found).is_some_and(|target| same_file(&target, program))
+    });
+    let word = if on_path { name.to_owned() } else { TERMINAL.program(program) };
     let home_is_implied = Layout::default_codex_home().is_some_and(|home| home == layout.codex_home())
         || (name == "omo" && program.starts_with(layout.binaries()));
-    if home_is_implied || cfg!(windows) {
-        word
-    } else {
-        format!("CODEX_HOME={} {word}", shell_word(layout.codex_home()))
-    }
+    if home_is_implied { word } else { TERMINAL.with_variable("CODEX_HOME", layout.codex_home(), &word) }
 }
 
 pub fn same_file(one: &Path, other: &Path) -> bool {

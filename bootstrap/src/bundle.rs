@@ -112,8 +112,8 @@ pub fn write(out: &Path, mut plugin: PluginFiles, binaries: &BTreeMap<String, Pa
     // Entry by entry, so that a bundle kept in git keeps its `.git`.
     fs_err::create_dir_all(out)?;
     for name in ["marketplace.json", "dist", ".agents", "plugin"] {
-        files::optional(fs_err::rename(out.join(name), staging.path().join(format!("old-{name}"))))?;
-        fs_err::rename(staging.path().join(name), out.join(name))?;
+        files::optional(files::rename(&out.join(name), &staging.path().join(format!("old-{name}"))))?;
+        files::rename(&staging.path().join(name), &out.join(name))?;
     }
     Ok(release)
 }

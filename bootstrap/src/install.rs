@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use omo_host::hint::TERMINAL;
 use omo_host::lock::Lock;
-use omo_host::process::shell_word;
 use omo_host::{Layout, MARKETPLACE, PLUGIN_ID};
 use serde::Serialize;
 
@@ -163,7 +163,7 @@ fn next_steps(codex: &Codex, login: Option<Login>, approved: bool) -> Vec<String
     }
     let link = link::path(codex.layout);
     if let Some(folder) = link.parent().filter(|_| link::is_ours(codex.layout, &link) && !link::is_on_path(&link)) {
-        next.push(format!("Put omo on PATH, in your shell's profile: export PATH={}:\"$PATH\"", shell_word(folder)));
+        next.push(format!("Put omo on PATH, in your shell's profile: {}", TERMINAL.add_to_path(folder)));
     }
     let review = if approved { "" } else { ", and approve omo's hooks when it shows \"Hooks need review\"" };
     next.push(format!("Start Codex{review}: {}", codex.typed()));

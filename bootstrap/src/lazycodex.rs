@@ -104,7 +104,7 @@ fn move_aside(path: &Path, backup: &Path) -> std::io::Result<()> {
     while target.exists() {
         target.as_mut_os_string().push(".later");
     }
-    fs_err::rename(path, target)
+    omo_host::files::rename(path, &target)
 }
 
 fn is_their_command(path: &Path) -> bool {

@@ -42,8 +42,14 @@ impl Plugin {
         Ok(crate::bundle::PluginFiles::read(&self.root)?.digest())
     }
 
+    /// Whether the release file names this binary.
+    pub fn names(&self, binary: &Path) -> bool {
+        let listed = fs_err::read_to_string(self.root.join(RELEASE_FILE)).unwrap_or_default();
+        omo_host::digest::of_file(binary).is_ok_and(|digest| listed.contains(&digest))
+    }
+
     pub fn launcher(&self) -> PathBuf {
-        self.root.join(LAUNCHER)
+        self.root.join("bin").join(if cfg!(windows) { "omo.cmd" } else { "omo" })
     }
 
     pub fn binary(&self, layout: &Layout) -> PathBuf {

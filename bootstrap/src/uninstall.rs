@@ -78,6 +78,7 @@ impl Removal {
     fn path(&mut self, path: &Path) -> std::io::Result<()> {
         if fs_err::symlink_metadata(path).is_ok() {
             if !self.dry_run {
+                files::evict_running(path);
                 files::remove(path)?;
             }
             self.summary.removed.push(path.display().to_string());

@@ -11,16 +11,64 @@ pub fn write_atomic(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
     fs_err::create_dir_all(folder)?;
-    let mut staged = tempfile::Builder::new().prefix(STAGED).tempfile_in(folder)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(STAGED);
+    #[cfg(unix)]
+    let mut staged = builder.tempfile_in(folder)?;
+    // Not `tempfile_in`, whose file Windows would go on treating as temporary.
+    #[cfg(windows)]
+    let mut staged = builder.make_in(folder, |path| std::fs::File::create_new(path))?;
     staged.write_all(contents.as_ref())?;
     if let Ok(existing) = fs_err::metadata(&target) {
         staged.as_file().set_permissions(existing.permissions())?;
     }
-    staged.persist(&target).map_err(|failure| {
-        let message = format!("failed to replace `{}`: {}", target.display(), failure.error);
-        io::Error::new(failure.error.kind(), message)
-    })?;
+    let mut staged = staged.into_temp_path();
+    patiently(|| std::fs::rename(&staged, &target))
+        .map_err(|error| io::Error::new(error.kind(), format!("failed to replace `{}`: {error}", target.display())))?;
+    staged.disable_cleanup(true);
     Ok(())
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    patiently(|| std::fs::rename(from, to)).map_err(|error| {
+        io::Error::new(error.kind(), format!("failed to rename `{}` to `{}`: {error}", from.display(), to.display()))
+    })
+}
+
+/// On Windows, a virus scanner or an indexer holds a new file for a moment.
+fn patiently(action: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let mut retries = 0..if cfg!(windows) { 200 } else { 0 };
+    loop {
+        match action() {
+            Err(error)
+                if matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+                    && retries.next().is_some() =>
+            {
+                std::thread::sleep(std::time::Duration::from_millis(50));
+            }
+            other => return other,
+        }
+    }
+}
+
+/// Windows can move a running program or a held lock, but cannot remove it or the folders above it.
+/// So this moves such files from a folder that is about to go into the system's temporary one.
+pub fn evict_running(folder: &Path) {
+    if !cfg!(windows) || folder.is_symlink() {
+        return;
+    }
+    for path in children(folder) {
+        if path.is_dir() {
+            evict_running(&path);
+        } else if path.extension().is_some_and(|extension| extension == "exe" || extension == "lock")
+            && let Ok(aside) = tempfile::Builder::new().prefix(STAGED).tempdir()
+        {
+            // If it cannot be moved, removing the folder says so.
+            let _ = std::fs::rename(&path, aside.path().join("old"));
+        }
+    }
 }
 
 /// Removes what a killed writer left in a folder. The caller must keep that folder's other writers out.

@@ -2,9 +2,12 @@
 
 pub mod digest;
 pub mod files;
+pub mod hint;
 mod layout;
 pub mod lock;
 pub mod process;
 pub mod stored;
+#[cfg(windows)]
+mod windows;
 
 pub use layout::{Layout, MARKETPLACE, PLUGIN_ID, PLUGIN_NAME};

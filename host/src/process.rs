@@ -26,7 +26,7 @@ impl Tree {
         #[cfg(unix)]
         wrapped.wrap(process_wrap::std::ProcessGroup::leader());
         #[cfg(windows)]
-        wrapped.wrap(process_wrap::std::JobObject);
+        wrapped.wrap(process_wrap::std::KillOnDrop).wrap(process_wrap::std::JobObject);
         let named = |error: io::Error| io::Error::new(error.kind(), format!("cannot start {program}: {error}"));
         let child = wrapped.spawn().map_err(named)?;
         Ok(Self { watchdog: watchdog(child.id()), child })
@@ -191,12 +191,12 @@ pub fn detach(mut command: Command) -> io::Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     CommandWrap::from(command).wrap(process_wrap::std::ProcessSession).spawn()?;
-    #[cfg(not(unix))]
-    command.spawn()?;
+    #[cfg(windows)]
+    crate::windows::detach(command)?;
     Ok(())
 }
 
-/// A path as one word of a command that a person will paste.
+/// A path as one word for sh, or for Git Bash. Commands for a terminal come from `hint`.
 pub fn shell_word(path: &Path) -> String {
     shell_words::quote(&path.to_string_lossy()).into_owned()
 }

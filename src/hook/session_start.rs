@@ -4,9 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use omo_bootstrap::activity;
 use omo_bootstrap::plugin::Plugin;
 use omo_bootstrap::setup::schedule::{self, Due};
+use omo_bootstrap::{activity, git_bash};
 use omo_harness::skills::Skills;
 use omo_harness::turn::{Opening, Reply, Start};
 use omo_host::{Layout, process};
@@ -37,12 +37,15 @@ fn start_bootstrap(layout: &Layout, due: Due) -> Result<String> {
     let mut worker = Command::new(std::env::current_exe()?);
     // Away from the project, whose npm settings must not choose what is downloaded.
     worker.args(["bootstrap", "--if-due"]).current_dir(layout.codex_home());
+    // Asked first, because the worker changes the answer.
+    let install = git_bash::planned_install(layout).map(|plan| format!("; it will {plan}")).unwrap_or_default();
     process::detach(worker).context("cannot start the bootstrap")?;
-    Ok(match due {
+    let notice = match due {
         Due::First => NOTICE.to_owned(),
         Due::Retry(components) => {
             let names: Vec<_> = components.iter().map(ToString::to_string).collect();
             format!("omo is retrying the set-up of {} in the background; `omo doctor` says why", names.join(", "))
         }
-    })
+    };
+    Ok(notice + &install)
 }

@@ -17,6 +17,7 @@ mod lsp_faults;
 mod lsp_setup;
 mod lsp_tools;
 mod plan_check;
+mod powershell;
 mod rig;
 mod roles;
 mod rules_cli;

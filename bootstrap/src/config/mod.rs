@@ -6,7 +6,7 @@ mod spelling;
 use std::fs::Permissions;
 use std::path::PathBuf;
 
-use omo_host::process::shell_word;
+use omo_host::hint::TERMINAL;
 use omo_host::{Layout, files};
 use toml_edit::{DocumentMut, Item};
 
@@ -92,5 +92,5 @@ impl Config {
 
 /// A hint for faults that only the user can mend.
 pub fn edit_command(layout: &Layout) -> String {
-    format!("${{EDITOR:-vi}} {}", shell_word(&layout.codex_config()))
+    TERMINAL.edit(&[layout.codex_config()])
 }

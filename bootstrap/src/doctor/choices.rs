@@ -1,10 +1,10 @@
 //! Checks on what the user chose: the settings, and the model that each role gets.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use omo_host::Layout;
-use omo_host::process::shell_word;
+use omo_host::hint::TERMINAL;
 use omo_settings::routing::{self, Account, CATALOG};
 use omo_settings::{Route, Settings};
 
@@ -16,16 +16,16 @@ pub(super) fn checks(layout: &Layout) -> [Check; 2] {
     let settings = Settings::load(layout, cwd.as_deref());
     let files: Vec<_> =
         Settings::files(layout, cwd.as_deref()).map(|(file, _)| file).filter(|it| it.exists()).collect();
-    let words: Vec<_> = files.iter().map(|file| shell_word(file)).collect();
+    let words: Vec<_> = files.iter().map(|file| TERMINAL.word(file)).collect();
     let checked = match (settings.problems.as_slice(), words.as_slice()) {
         ([], []) => Fine.check("settings", "the defaults; there is no omo.toml"),
         ([], _) => Fine.check("settings", words.join(", ")),
-        (problems, _) => Degraded.check("settings", problems.join("\n")).hint(edit(&words)),
+        (problems, _) => Degraded.check("settings", problems.join("\n")).hint(TERMINAL.edit(&files)),
     };
-    [checked, routes(layout, cwd.as_deref(), &settings, &words)]
+    [checked, routes(layout, cwd.as_deref(), &settings, &files)]
 }
 
-fn routes(layout: &Layout, cwd: Option<&Path>, settings: &Settings, settings_files: &[String]) -> Check {
+fn routes(layout: &Layout, cwd: Option<&Path>, settings: &Settings, settings_files: &[PathBuf]) -> Check {
     let account = Account::read(layout, None);
     let thread = account.usual_thread();
     let mut roles_by_route: BTreeMap<String, Vec<&str>> = BTreeMap::new();
@@ -34,7 +34,7 @@ fn routes(layout: &Layout, cwd: Option<&Path>, settings: &Settings, settings_fil
         let described = if let Some((file, route)) = routing::pinned(layout, cwd, role) {
             if let Some(Err(problem)) = route.model.as_deref().map(|model| account.spelling_of(model)) {
                 problems.insert(format!("{}: {problem}, so the role fails", file.display()));
-                files_to_edit.insert(shell_word(&file));
+                files_to_edit.insert(file.to_path_buf());
             }
             format!("{}, set in the role's file", describe(&route))
         } else {
@@ -57,15 +57,11 @@ fn routes(layout: &Layout, cwd: Option<&Path>, settings: &Settings, settings_fil
     if problems.is_empty() {
         Fine.check("routing", detail)
     } else {
-        Degraded.check("routing", detail).hint(edit(&Vec::from_iter(files_to_edit)))
+        Degraded.check("routing", detail).hint(TERMINAL.edit(&Vec::from_iter(files_to_edit)))
     }
 }
 
 fn describe(route: &Route) -> String {
     let effort = route.effort.as_ref().map(|effort| format!(", {effort} effort")).unwrap_or_default();
     format!("{}{effort}", route.model.as_deref().unwrap_or("inherited model"))
-}
-
-fn edit(files: &[String]) -> String {
-    format!("${{EDITOR:-vi}} {}", files.join(" "))
 }

@@ -1,6 +1,6 @@
 //! Other harnesses, and what they leave switched off.
 
-use omo_host::process::shell_word;
+use omo_host::hint::TERMINAL;
 use toml_edit::Item;
 
 use super::Status::{Degraded, Ok as Fine};
@@ -25,7 +25,7 @@ fn oh_my_codex(facts: &Facts, survey: Option<&Survey>) -> Check {
         .flat_map(|table| table.iter())
         .find(|(id, entry)| id.starts_with("oh-my-codex@") && is_on(entry))
     {
-        return clash(&format!("plugin {id}")).hint(format!("codex plugin remove {}", shell_word(id.as_ref())));
+        return clash(&format!("plugin {id}")).hint(format!("codex plugin remove {}", TERMINAL.word(id.as_ref())));
     }
     let mut hooks = survey.into_iter().flat_map(|survey| &survey.hooks);
     if let Some(hook) =

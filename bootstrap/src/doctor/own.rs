@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use anyhow::Result;
+use omo_host::hint::TERMINAL;
 use omo_host::lock::Lock;
-use omo_host::process::shell_word;
 use serde_json::json;
 
 use super::Status::{Degraded, Failed, Ok as Fine, Pending};
@@ -34,7 +34,7 @@ pub(super) fn checks(facts: &Facts) -> Vec<Check> {
 }
 
 fn mcp(facts: &Facts, plugin: &Plugin) -> Check {
-    let relaunch = format!("{} bootstrap", shell_word(&plugin.launcher()));
+    let relaunch = format!("{} bootstrap", TERMINAL.program(&plugin.launcher()));
     match handshake(facts, plugin) {
         Ok((name, tools)) if name == "omo" => Fine.check("mcp", format!("the server answers, with {tools} tools")),
         Ok(_) => {
@@ -43,7 +43,7 @@ fn mcp(facts: &Facts, plugin: &Plugin) -> Check {
             status.check("mcp", "the omo binary is not in place, so omo does nothing in Codex yet").hint(relaunch)
         }
         Err(error) => {
-            let hint = format!("rm -f {} && {relaunch}", shell_word(&plugin.binary(facts.layout)));
+            let hint = TERMINAL.remove_then(&plugin.binary(facts.layout), &relaunch);
             Failed.check("mcp", format!("omo's hooks and tools need the server, but {error:#}")).hint(hint)
         }
     }
@@ -87,10 +87,9 @@ fn roles(facts: &Facts, plugin: &Plugin) -> Check {
     if having(Ownership::Absent).next().is_some() {
         facts.missing("roles", format!("skills cannot spawn these missing roles: {}", names(Ownership::Absent)))
     } else if let Some(role) = having(Ownership::Foreign).next() {
-        let file = shell_word(&role.file);
         Degraded
             .check("roles", format!("a file that is not omo's stands in for: {}", names(Ownership::Foreign)))
-            .hint(format!("mv {file} {file}.mine && {}", facts.omo("bootstrap")))
+            .hint(TERMINAL.set_aside_then(&role.file, &facts.omo("bootstrap")))
     } else {
         let edited = names(Ownership::Edited);
         let note = if edited.is_empty() { edited } else { format!("; upgrades keep your changes to {edited}") };
@@ -108,10 +107,9 @@ fn command_link(facts: &Facts) -> Check {
     } else if link::is_on_path(&path) {
         Fine.check("link", path.display().to_string())
     } else {
-        let folder = shell_word(path.parent().unwrap_or(&path));
         Pending
             .check("link", format!("{} is not on PATH; Codex does not need it there", path.display()))
-            .hint(format!("export PATH={folder}:\"$PATH\""))
+            .hint(TERMINAL.add_to_path(path.parent().unwrap_or(&path)))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use omo_host::{Layout, files};
 
+use super::shim;
 use crate::binaries::same_file;
 use crate::fault::Fault;
 use crate::receipt::Receipt;
@@ -15,7 +16,7 @@ fn chosen_folder() -> Option<PathBuf> {
 
 fn users_folder(layout: &Layout) -> Option<PathBuf> {
     let is_default_home = Layout::default_codex_home()? == layout.codex_home();
-    is_default_home.then(|| Some(directories::BaseDirs::new()?.home_dir().join(".local").join("bin")))?
+    is_default_home.then(|| Some(env::home_dir()?.join(".local").join("bin")))?
 }
 
 /// Most wanted first. A second Codex home keeps to itself, so that it cannot take over the first one's command.
@@ -27,11 +28,15 @@ pub fn possible_folders(layout: &Layout) -> Vec<PathBuf> {
 }
 
 pub fn path(layout: &Layout) -> PathBuf {
-    possible_folders(layout).swap_remove(0).join("omo")
+    possible_folders(layout).swap_remove(0).join(if cfg!(windows) { "omo.cmd" } else { "omo" })
 }
 
 pub fn is_ours(layout: &Layout, link: &Path) -> bool {
-    fs_err::read_link(link).is_ok_and(|target| target.starts_with(layout.binaries()))
+    target(link).is_some_and(|target| target.starts_with(layout.binaries()))
+}
+
+pub fn target(link: &Path) -> Option<PathBuf> {
+    if cfg!(windows) { shim::target(link) } else { fs_err::read_link(link).ok() }
 }
 
 pub fn is_on_path(link: &Path) -> bool {
@@ -59,14 +64,15 @@ pub fn install(layout: &Layout, binary: &Path, receipt: &mut Receipt) -> Result<
 }
 
 fn point(link: &Path, binary: &Path) -> std::io::Result<()> {
-    if fs_err::read_link(link).is_ok_and(|target| target == binary) {
+    if target(link).is_some_and(|target| target == binary) {
         return Ok(());
+    }
+    if cfg!(windows) {
+        return shim::write(link, binary);
     }
     let staged = link.with_file_name(".omo-link");
     files::remove(&staged)?;
     #[cfg(unix)]
     fs_err::os::unix::fs::symlink(binary, &staged)?;
-    #[cfg(windows)]
-    fs_err::os::windows::fs::symlink_file(binary, &staged)?;
     fs_err::rename(staged, link)
 }

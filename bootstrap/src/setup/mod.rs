@@ -3,6 +3,7 @@
 pub mod link;
 pub mod roles;
 pub mod schedule;
+mod shim;
 
 use std::path::PathBuf;
 

@@ -8,6 +8,7 @@ use omo_host::stored::Stored;
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Component;
+use crate::git_bash;
 
 /// The wait after each failed pass in a row, in minutes. The last one repeats.
 const BACK_OFF: [i64; 6] = [0, 5, 30, 120, 480, 1440];
@@ -53,6 +54,7 @@ fn path(layout: &Layout) -> PathBuf {
 pub fn due(layout: &Layout, release: &str) -> Option<Due> {
     match LastPass::for_release(layout, release) {
         None => Some(Due::First),
+        Some(_) if git_bash::override_is_new(layout) => Some(Due::Retry(vec![Component::GitBash])),
         Some(pass) => pass.retry_is_due(Timestamp::now()).then_some(Due::Retry(pass.degraded)),
     }
 }

@@ -1,9 +1,7 @@
 //! One tool's folder under `runtime/`, which other installers may share with omo.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::Duration;
 
 use omo_host::lock::Lock;
 use omo_host::{Layout, files};
@@ -42,7 +40,7 @@ impl Store {
         if target.symlink_metadata().is_ok() {
             self.discard(held, &target)?;
         }
-        rename(tree, &target)
+        files::rename(tree, &target)
     }
 
     /// Takes the lock and sweeps. A store with nothing to sweep is not written to.
@@ -68,6 +66,7 @@ impl Store {
         }
         let held = self.lock()?;
         for path in self.ours(|_| true)? {
+            files::evict_running(&path);
             self.discard(&held, &path)?;
         }
         files::remove(&self.folder.join(LOCK))?;
@@ -98,7 +97,7 @@ impl Store {
             return files::remove(path);
         }
         let staging = self.stage(held)?;
-        rename(path, &staging.path().join("old"))?;
+        files::rename(path, &staging.path().join("old"))?;
         staging.close()
     }
 }
@@ -110,17 +109,4 @@ fn is_staging(path: &Path) -> bool {
 fn marked_version(folder: &Path) -> Option<Version> {
     // A link to one of our folders is not ours.
     fs_err::read_to_string(folder.join(MARK)).ok().filter(|_| !folder.is_symlink())?.trim().parse().ok()
-}
-
-/// On Windows, a virus scanner holds a program for a moment after it has run.
-fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    let mut retries = 0..if cfg!(windows) { 100 } else { 0 };
-    loop {
-        match fs_err::rename(from, to) {
-            Err(error) if error.kind() == ErrorKind::PermissionDenied && retries.next().is_some() => {
-                thread::sleep(Duration::from_millis(100));
-            }
-            other => return other,
-        }
-    }
 }

@@ -35,6 +35,11 @@ pub fn tarballs() -> PathBuf {
     installed("tarballs")
 }
 
+/// `None` on a machine where `scripts/test` has said that it skips PowerShell.
+pub fn powershell() -> Option<PathBuf> {
+    Some(installed("").join("powershell/bin/pwsh")).filter(|pwsh| pwsh.exists())
+}
+
 /// A program of this machine.
 pub fn system(name: &str) -> PathBuf {
     which::which(name).unwrap_or_else(|_| panic!("the tests need `{name}` on PATH"))
