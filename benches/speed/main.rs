@@ -1,5 +1,6 @@
 //! Times the release binary through the interfaces that users call. Run it with `scripts/bench [group]...`.
 
+mod comments;
 mod gate;
 mod lsp;
 mod measure;
@@ -14,6 +15,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("gate", gate::run),
     ("voice", voice::run),
     ("lsp", lsp::run),
+    ("comments", comments::run),
     ("visual", visual::run),
 ];
 

@@ -1,6 +1,7 @@
 //! What omo decides during a Codex turn. Knows no wire format.
 
 pub mod check;
+pub mod comments;
 pub mod engine;
 pub mod language;
 pub mod lsp;

@@ -9,11 +9,12 @@ use crate::routing::CATALOG;
 type Setter = fn(&mut Settings, Value) -> Result<(), String>;
 
 /// Besides these, `routing.<profile or role>.model` and `.effort`.
-pub const KEYS: [(&str, Setter); 14] = [
+pub const KEYS: [(&str, Setter); 15] = [
     ("auto_continue", |it, value| typed(value).map(|value| it.auto_continue = value)),
     ("agreement", |it, value| typed(value).map(|text| it.agreement.push(text))),
     ("rules", |it, value| typed(value).map(|value| it.rules = value)),
     ("diagnostics", |it, value| typed(value).map(|value| it.diagnostics = value)),
+    ("comments", |it, value| typed(value).map(|value| it.comments = value)),
     ("caps.continuations", |it, value| count(value).map(|value| it.caps.continuations = value)),
     ("caps.ultrawork_continuations", |it, value| count(value).map(|value| it.caps.ultrawork_continuations = value)),
     ("caps.same_stops", |it, value| count(value).map(|value| it.caps.same_stops = value)),

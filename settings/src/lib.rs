@@ -31,6 +31,8 @@ pub struct Settings {
     pub rules: bool,
     /// Whether language servers check each edit.
     pub diagnostics: bool,
+    /// Whether comments are checked after a patch.
+    pub comments: bool,
     /// By profile or role name.
     pub routing: BTreeMap<String, Route>,
     /// Each names its file, and what was ignored.
@@ -84,6 +86,7 @@ impl Default for Settings {
             disabled_skills: Vec::new(),
             rules: true,
             diagnostics: true,
+            comments: true,
             routing: BTreeMap::new(),
             problems: Vec::new(),
         }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod bundle;
+mod comments;
 mod doctor;
 mod lsp;
 mod output;
@@ -67,6 +68,8 @@ enum Command {
     /// Ask a language server for errors, definitions, references or a rename
     #[command(subcommand)]
     Lsp(lsp::LspCommand),
+    /// Flag comments that a change made stale, and new ones that say nothing
+    Comments(comments::Comments),
     /// Rank the folders where an AGENTS.md would help
     Survey,
     /// Search and rewrite code by its syntax tree
@@ -131,6 +134,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::UlwLoop(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Rules(rules) => rules.run(&layout, output),
         Command::Lsp(verb) => verb.run(&Here::new(&layout)?.caller(), output),
+        Command::Comments(comments) => comments.run(&Here::new(&layout)?, output),
         Command::Survey => survey::run(output),
         Command::Sg(sg) => sg.run(&Here::new(&layout)?, output),
         Command::Visual(visual) => visual.run(&Here::new(&layout)?, output),

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod bundle_route;
+mod comments;
 mod config;
 mod docs;
 mod doctor;

@@ -48,7 +48,7 @@ fn belongs(name: &[u8]) -> bool {
         && parts(name).all(|part| !matches!(part, b"." | b".." | b".git" | b".omo"))
 }
 
-fn git(repository: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Output> {
+pub fn git(repository: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Output> {
     let mut command = Command::new("git");
     for (variable, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_")) {
         command.env_remove(variable);

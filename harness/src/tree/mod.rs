@@ -4,7 +4,7 @@
 mod cache;
 mod contents;
 mod cursor;
-mod git;
+pub(crate) mod git;
 mod inputs;
 mod scan;
 mod snapshot;

@@ -48,6 +48,7 @@ impl Turn<'_> {
         };
         let edits: Vec<Edit> = files.iter().take(MAX_FILES_READ).map(read).collect();
         reply.context.extend(self.diagnose(&edits, files.len() - edits.len())?);
+        reply.context.extend(crate::comments::advice(&self.caller, &edits));
         Ok(reply)
     }
 }
