@@ -46,6 +46,9 @@ pub fn bare(word: &str) -> &str {
 
 /// `lead` and `rest` are the comment's line before and after the word.
 pub fn of(lead: &str, word: &str, rest: &str) -> Option<Mention> {
+    if is_tagged_parameter(lead, rest) {
+        return Some(Mention::Parameter);
+    }
     let token = lead.rsplit(char::is_whitespace).next().unwrap_or_default().trim_start_matches(['/', '#']);
     if token.contains('/') || COMMON.iter().any(|common| common.eq_ignore_ascii_case(word)) {
         return None;
@@ -56,8 +59,14 @@ pub fn of(lead: &str, word: &str, rest: &str) -> Option<Mention> {
     }
     let opens = !lead.contains(is_word_part);
     let heads_entry = opens && [":", " :", " (", " --", "` -", "`:"].iter().any(|mark| rest.starts_with(mark));
-    if (heads_entry && !rest.starts_with("::")) || is_tagged_parameter(lead, rest) {
+    if heads_entry && !rest.starts_with("::") {
         return Some(Mention::Parameter);
+    }
+    // Examples bring their own names, a member belongs to something else, and one letter is usually mathematics.
+    let is_example = lead.contains(">>>") || [lead, rest].iter().any(|side| side.contains(" = "));
+    let is_foreign = lead.ends_with('.') && !lead.ends_with("self.") && !lead.ends_with("this.");
+    if is_example || is_foreign || word.len() == 1 {
+        return None;
     }
     let has_hump = word.chars().zip(word.chars().skip(1)).any(|(one, next)| one.is_lowercase() && next.is_uppercase());
     let is_quoted = lead.ends_with('`') || (rest.starts_with('`') && token.contains('`')) || lead.ends_with('$');

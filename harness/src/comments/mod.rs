@@ -3,7 +3,9 @@
 
 mod change;
 mod fresh;
+mod grammar;
 mod mention;
+mod nodes;
 mod report;
 mod revision;
 mod stale;
@@ -20,7 +22,8 @@ use serde::Serialize;
 pub use report::{Report, advice};
 
 use change::Change;
-use syntax::{Grammar, Syntax};
+use grammar::Grammar;
+use syntax::Syntax;
 
 const MAX_PARSED_BYTES: usize = 512 << 10;
 const GENERATED_MARKS: [&str; 4] = ["@generated", "do not edit", "auto-generated", "automatically generated"];
@@ -60,23 +63,16 @@ pub fn check(path: &Path, before: &str, after: &str, deadline: Instant) -> Resul
     if (fresh.is_empty() && stale.is_empty()) || is_generated(&after) {
         return Ok(Vec::new());
     }
-    let in_time = || if Instant::now() < deadline { Ok(()) } else { Err(Unchecked::TooSlow) };
+    let in_time = || Instant::now() < deadline;
     let new = Syntax::parse(&grammar, &after, deadline)?;
-    let mut flags = Vec::new();
-    for suspect in fresh {
-        in_time()?;
-        flags.extend(fresh::confirm(suspect, &before, &new));
-    }
+    let fresh = fresh.into_iter().take_while(|_| in_time());
+    let mut flags: Vec<_> = fresh.filter_map(|suspect| fresh::confirm(suspect, &before, &new)).collect();
     if !stale.is_empty() {
         let old = Syntax::parse(&grammar, &before, deadline)?;
-        for suspect in stale {
-            in_time()?;
-            flags.extend(suspect.confirm(&old, &new));
-        }
+        flags.extend(stale::confirm(stale.into_iter().take_while(|_| in_time()), &old, &new));
     }
     flags.sort_by_key(|flag| flag.line);
-    flags.dedup();
-    Ok(flags)
+    if in_time() { Ok(flags) } else { Err(Unchecked::TooSlow) }
 }
 
 fn as_unix_text(text: &str) -> String {

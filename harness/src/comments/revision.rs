@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::Report;
-use super::syntax::Grammar;
+use super::grammar::Grammar;
 use crate::engine::Caller;
 use crate::source::Edit;
 use crate::tree::git::{self, Listing};

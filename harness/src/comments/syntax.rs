@@ -2,56 +2,19 @@
 
 use std::iter::successors;
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
 use std::time::Instant;
 
-use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::change::Markers;
+use super::grammar::Grammar;
 use super::mention::is_word_part;
+use super::nodes::{Role, ancestors, is_comment, is_docstring, is_function, is_statement, role};
 use super::{Flag, Kind, MAX_PARSED_BYTES, Unchecked};
-use crate::{language, text};
-
-const SLASHES: Markers = Markers { line: &["//"], block: &[("/*", "*/")] };
-const PHP: Markers = Markers { line: &["//", "#"], ..SLASHES };
-const PYTHON: Markers = Markers { line: &["#"], block: &[("\"\"\"", "\"\"\""), ("'''", "'''")] };
-const RUBY: Markers = Markers { line: &["#"], block: &[("=begin", "=end")] };
-const SHELL: Markers = Markers { line: &["#"], block: &[] };
+use crate::text;
 
 /// Nodes that start where their first statement does.
 const BARE_BLOCKS: [&str; 4] = ["block", "body_statement", "statement_list", "then"];
-/// Finding a parent costs a descent from the root, so generated nesting must not be climbed to the top.
-const MAX_ANCESTORS: usize = 40;
 const MAX_BLOCK_LINES: usize = 300;
-
-pub struct Grammar {
-    language: Language,
-    pub markers: Markers,
-}
-
-impl Grammar {
-    pub fn of(path: &Path) -> Option<Self> {
-        let is = |extension| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
-        let (language, markers) = match language::of(path)? {
-            "rust" => (tree_sitter_rust::LANGUAGE, SLASHES),
-            "typescript" if is("tsx") => (tree_sitter_typescript::LANGUAGE_TSX, SLASHES),
-            "typescript" => (tree_sitter_typescript::LANGUAGE_TYPESCRIPT, SLASHES),
-            "javascript" => (tree_sitter_javascript::LANGUAGE, SLASHES),
-            "python" => (tree_sitter_python::LANGUAGE, PYTHON),
-            "go" => (tree_sitter_go::LANGUAGE, SLASHES),
-            "java" => (tree_sitter_java::LANGUAGE, SLASHES),
-            // A header may be either, and the C++ grammar reads both.
-            "c" if is("c") => (tree_sitter_c::LANGUAGE, SLASHES),
-            "c" | "cpp" => (tree_sitter_cpp::LANGUAGE, SLASHES),
-            "csharp" => (tree_sitter_c_sharp::LANGUAGE, SLASHES),
-            "php" => (tree_sitter_php::LANGUAGE_PHP, PHP),
-            "ruby" => (tree_sitter_ruby::LANGUAGE, RUBY),
-            "shell" => (tree_sitter_bash::LANGUAGE, SHELL),
-            _ => return None,
-        };
-        Some(Self { language: language.into(), markers })
-    }
-}
 
 pub struct Syntax<'a> {
     pub text: &'a str,
@@ -66,18 +29,6 @@ pub struct Comment {
     /// The function that it documents or stands in; failing that, its subject.
     pub scope: Range<usize>,
     pub is_among_statements: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Parameter,
-    /// Of a function or a type.
-    Definition,
-    /// Declared or assigned.
-    Variable,
-    Reference,
-    /// Inside a string.
-    Text,
 }
 
 impl<'a> Syntax<'a> {
@@ -104,7 +55,7 @@ impl<'a> Syntax<'a> {
         let own = node.start_byte()..node.start_byte() + self.text[node.byte_range()].trim_end().len();
         if !is_comment(&node) {
             let owner = ancestors(node).find(|node| node.kind().ends_with("_definition"));
-            let subject = owner.map_or(0..self.text.len(), |owner| owner.byte_range());
+            let subject = owner.map_or(0..0, |owner| owner.byte_range());
             return Some(Comment { block: own, scope: subject.clone(), subject, is_among_statements: false });
         }
         let lead = self.line_start(own.start)..own.start;
@@ -118,7 +69,8 @@ impl<'a> Syntax<'a> {
             });
         }
         let block = self.with_neighbours(own);
-        let next = self.node_after(block.end);
+        let is_detached = self.text[block.end..self.skip_space(block.end)].matches('\n').count() > 1;
+        let next = self.node_after(block.end).filter(|_| !is_detached);
         let declaration = next.filter(|next| function.is_none() || is_function(next)).map(|next| next.byte_range());
         let subject = declaration.clone().or_else(|| next.map(|next| self.paragraph(next))).unwrap_or(0..0);
         let is_among_statements = declaration.is_none() && next.is_some_and(|next| is_statement(&next));
@@ -126,12 +78,27 @@ impl<'a> Syntax<'a> {
     }
 
     /// Each time that the word stands outside comments.
-    pub fn uses(&self, word: &str, within: Range<usize>) -> impl Iterator<Item = Role> {
+    pub fn uses(&self, word: &str, within: Range<usize>) -> impl Iterator<Item = Node<'_>> {
         let places = self.text[within.clone()].match_indices(word).map(move |(at, _)| within.start + at);
         let is_whole = |at: &usize| {
             !self.text[..*at].ends_with(is_word_part) && !self.text[at + word.len()..].starts_with(is_word_part)
         };
-        places.filter(is_whole).filter(|at| self.comment_node(*at).is_none()).filter_map(|at| self.leaf(at)).map(role)
+        places.filter(is_whole).filter(|at| self.comment_node(*at).is_none()).filter_map(|at| self.leaf(at))
+    }
+
+    /// Whether the comment's scope has the name in that role. Documentation cannot mean what a body keeps to itself,
+    /// but a Python class documents its constructor.
+    pub fn declares(&self, name: &str, wanted: Role, comment: &Comment) -> bool {
+        let is_body = |node: Node| node.parent().is_some_and(|parent| parent.child_by_field_name("body") == Some(node));
+        let is_constructor = |node: Node| self.text[node.byte_range()].starts_with("def __init__(");
+        let is_visible = |leaf: Node| {
+            !ancestors(leaf).take_while(|node| node.start_byte() > comment.scope.start).any(is_body)
+                || match wanted {
+                    Role::Parameter => ancestors(leaf).find(is_function).is_some_and(is_constructor),
+                    _ => comment.subject != comment.scope,
+                }
+        };
+        self.uses(name, comment.scope.clone()).any(|leaf| role(leaf) == wanted && is_visible(leaf))
     }
 
     /// The name of what the comment documents.
@@ -150,10 +117,14 @@ impl<'a> Syntax<'a> {
     pub fn flag(&self, offset: usize, kind: Kind) -> Flag {
         let start = self.comment_node(offset).map_or(0, |node| node.start_byte()).max(self.line_start(offset));
         Flag {
-            line: memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset]).count() + 1,
+            line: self.line_of(offset),
             kind,
             comment: text::line(self.text[start..].lines().next().unwrap_or_default(), 120),
         }
+    }
+
+    pub fn line_of(&self, offset: usize) -> usize {
+        memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset]).count() + 1
     }
 
     fn leaf(&self, offset: usize) -> Option<Node<'_>> {
@@ -204,57 +175,5 @@ impl<'a> Syntax<'a> {
         };
         let statements = successors(Some(first), |node| node.next_named_sibling().filter(|next| follows(node, next)));
         first.start_byte()..statements.take(MAX_BLOCK_LINES).last().unwrap_or(first).end_byte()
-    }
-}
-
-fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    successors(Some(node), Node::parent).take(MAX_ANCESTORS)
-}
-
-fn is_comment(node: &Node) -> bool {
-    node.kind().ends_with("comment")
-}
-
-/// A Python string that is a statement by itself.
-fn is_docstring(node: &Node) -> bool {
-    node.kind() == "string"
-        && node.child(0).is_some_and(|first| first.kind() == "string_start")
-        && node.parent().is_some_and(|parent| ["expression_statement", "block", "module"].contains(&parent.kind()))
-}
-
-fn is_function(node: &Node) -> bool {
-    ["function", "method", "constructor"].iter().any(|word| node.kind().contains(word))
-        && node.child_by_field_name("body").is_some()
-}
-
-/// Unlike a field of a literal, or an argument.
-fn is_statement(node: &Node) -> bool {
-    node.parent()
-        .is_some_and(|parent| ["block", "statement", "body", "then"].iter().any(|it| parent.kind().contains(it)))
-}
-
-/// The grammars agree on these names closely enough for one rule to serve them all.
-fn role(leaf: Node) -> Role {
-    if ["string", "heredoc", "text"].iter().any(|word| leaf.kind().contains(word)) && leaf.is_named() {
-        return Role::Text;
-    }
-    let is_wrapper = |node: &Node| {
-        ["pointer_declarator", "reference_declarator", "variable_name", "mut_pattern"].contains(&node.kind())
-    };
-    let name = ancestors(leaf).skip(1).take_while(is_wrapper).last().unwrap_or(leaf);
-    let Some(parent) = name.parent() else { return Role::Reference };
-    let is = |fields: &[&str]| fields.iter().any(|field| parent.child_by_field_name(field) == Some(name));
-    let is_in = |kinds: &[&str]| kinds.iter().any(|kind| parent.kind().contains(kind));
-    let has_default = parent.kind() == "assignment_pattern" && is(&["left"]);
-    if has_default || (is_in(&["parameter"]) && !is(&["type", "value", "default_value"])) {
-        Role::Parameter
-    } else if !is(&["name", "pattern", "declarator", "left"]) || is_in(&["binary", "invocation", "scoped", "import"]) {
-        Role::Reference
-    } else if is_in(&["function", "method", "class", "_item", "type_spec", "interface", "enum", "preproc"]) {
-        Role::Definition
-    } else if is_in(&["declar", "assignment", "_spec"]) {
-        Role::Variable
-    } else {
-        Role::Reference
     }
 }

@@ -53,6 +53,8 @@ fn a_renamed_parameter_is_found_in_every_language() {
 fn renamed_definitions_and_changed_numbers_are_found() {
     let helper = "fn §() {}\n\nfn run() {\n    // Runs after load_all.\n    go();\n}\n";
     assert_eq!(replaced("a.rs", helper, "load_all", "load"), stale(4, "load_all"));
+    let class = "class A:\n    \"\"\"Holds `size`,\n    or `size` and more.\"\"\"\n    def __init__(self, §): pass\n";
+    assert_eq!(replaced("a.py", class, "size", "count"), stale(2, "size"));
     assert_eq!(replaced("a.go", "package a\n// Open dials.\nfunc §() {}\n", "Open", "Dial"), stale(2, "Open"));
     assert_eq!(replaced("a.py", "LIMIT = §  # waits 30s\n", "30", "45"), stale(1, "30"));
     assert_eq!(replaced("a.js", "// Backs off by 1.5 times.\nconst factor = §;\n", "1.5", "2.5"), stale(1, "1.5"));
@@ -70,6 +72,9 @@ fn what_is_still_true_or_only_english_is_not_stale() {
         ("a.py", "def wait(§):\n    \"\"\":param delay: in ms\"\"\"\n", "delay", "**kwargs"),
         ("a.py", "# Lasts 30 days.\nA = 5\nB = §\n", "30", "45"),
         ("a.py", "# Lasts 30 seconds.\nA = §\n", "30", "DEFAULT"),
+        ("a.py", "def f():\n    \"\"\"Sets `all_rows`.\"\"\"\n    § = 1\n", "all_rows", "rows"),
+        ("a.rs", "/// Like `file.is_fifo()`.\nfn a() {}\nfn §() {}\n", "is_fifo", "is_pipe"),
+        ("a.js", "/** @param one first */\n\nfunction other(§) {}\n", "one", "two"),
         ("a.txt", "// Waits for `delay`.\nfunction wait(§) {}\n", "delay", "millis"),
         ("a.js", "// @generated\n\n// Waits for `delay`.\nfunction wait(§) {}\n", "delay", "millis"),
     ] {

@@ -78,7 +78,11 @@ pub fn restates(comment: &str, code: &str) -> bool {
     let written = parts(&code.split(['"', '\'', '`']).step_by(2).collect::<Vec<_>>().join(" "));
     let is_written = |word: &String| written.iter().any(|part| singular(part) == singular(word));
     let meant: Vec<_> = parts(text).into_iter().filter(|word| !has(FILLER, word)).collect();
-    meant.len() >= 2 && meant.iter().all(|word| is_written(word) || is_verb_of_code(singular(word)))
+    // A comment that does not open with the line's action is a label or a unit.
+    let opens_a_name = |word: &str| words(code).any(|(_, name)| parts(name).first().is_some_and(|it| it == word));
+    meant.len() >= 2
+        && (opens_a_name(singular(&meant[0])) || is_verb_of_code(singular(&meant[0])))
+        && meant.iter().all(|word| is_written(word) || is_verb_of_code(singular(word)))
 }
 
 fn has(list: &str, word: &str) -> bool {
