@@ -50,7 +50,8 @@ pub fn of(lead: &str, word: &str, rest: &str) -> Option<Mention> {
         return Some(Mention::Parameter);
     }
     let token = lead.rsplit(char::is_whitespace).next().unwrap_or_default().trim_start_matches(['/', '#']);
-    if token.contains('/') || COMMON.iter().any(|common| common.eq_ignore_ascii_case(word)) {
+    let is_the_languages = word.starts_with("__") && word.ends_with("__");
+    if token.contains('/') || is_the_languages || COMMON.iter().any(|common| common.eq_ignore_ascii_case(word)) {
         return None;
     }
     if is_number(word) {
@@ -65,7 +66,9 @@ pub fn of(lead: &str, word: &str, rest: &str) -> Option<Mention> {
     // Examples bring their own names, a member belongs to something else, and one letter is usually mathematics.
     let is_example = lead.contains(">>>") || [lead, rest].iter().any(|side| side.contains(" = "));
     let is_foreign = lead.ends_with('.') && !lead.ends_with("self.") && !lead.ends_with("this.");
-    if is_example || is_foreign || word.len() == 1 {
+    // As in `true, // isEnabled`, where the name is the callee's.
+    let is_label = opens && !rest.contains(is_word_part) && (lead.starts_with("//") || lead.starts_with("/* "));
+    if is_example || is_foreign || is_label || word.len() == 1 {
         return None;
     }
     let has_hump = word.chars().zip(word.chars().skip(1)).any(|(one, next)| one.is_lowercase() && next.is_uppercase());

@@ -72,7 +72,7 @@ impl Suspect<'_> {
         match self.mention {
             Mention::Number => self.number_was_replaced((old, was), (new, is)),
             Mention::Opening => old.declared_name(was) == Some(self.name) && new.declared_name(is).is_some(),
-            _ if had(Role::Parameter) => !new.takes_any_keyword(is),
+            _ if had(Role::Parameter) => !new.takes_unnamed_parameters(is),
             Mention::Parameter if !self.name.contains('_') => false,
             _ => {
                 (had(Role::Variable) || self.was_defined_nearby(old))

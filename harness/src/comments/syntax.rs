@@ -60,7 +60,7 @@ impl<'a> Syntax<'a> {
         }
         let lead = self.line_start(own.start)..own.start;
         if !self.text[lead.clone()].trim().is_empty() {
-            let is_among_statements = function.is_some();
+            let is_among_statements = function.is_some() && !self.text[lead.clone()].trim_end().ends_with(',');
             return Some(Comment {
                 block: own,
                 scope: function.unwrap_or(lead.clone()),
@@ -109,9 +109,13 @@ impl<'a> Syntax<'a> {
         named(subject).or_else(|| named(subject.named_child(0)?)).filter(|_| is_go)
     }
 
-    /// Through `**kwargs` or `...args`, a parameter that left the signature is still accepted.
-    pub fn takes_any_keyword(&self, comment: &Comment) -> bool {
-        ["**kw", "...args", "arguments["].iter().any(|sign| self.text[comment.scope.clone()].contains(sign))
+    /// Through `**kwargs`, a pattern or a base class, a parameter that left the signature is still accepted.
+    pub fn takes_unnamed_parameters(&self, comment: &Comment) -> bool {
+        let code = &self.text[comment.scope.clone()];
+        let is_destructured = code.split_once('(').is_some_and(|(_, parameters)| parameters.starts_with('{'));
+        let is_inherited = code.starts_with("class ") && !code.contains("def __init__(");
+        let reads_arguments = self.uses("arguments", comment.scope.clone()).any(|leaf| role(leaf) == Role::Reference);
+        is_destructured || is_inherited || reads_arguments || code.contains("**kw") || code.contains("...args")
     }
 
     pub fn flag(&self, offset: usize, kind: Kind) -> Flag {

@@ -75,6 +75,12 @@ fn what_is_still_true_or_only_english_is_not_stale() {
         ("a.py", "def f():\n    \"\"\"Sets `all_rows`.\"\"\"\n    § = 1\n", "all_rows", "rows"),
         ("a.rs", "/// Like `file.is_fifo()`.\nfn a() {}\nfn §() {}\n", "is_fifo", "is_pipe"),
         ("a.js", "/** @param one first */\n\nfunction other(§) {}\n", "one", "two"),
+        ("a.js", "/** @param options all */\nfunction run(§) {}\n", "options", "{ one }"),
+        ("a.ts", "class § {}\n//# sourceMappingURL=SearchBar.js.map\n", "SearchBar", "Bar"),
+        ("a.py", "# Reads __init__.py\ndef §(): pass\n", "__init__", "start"),
+        ("a.js", "/** @param format text */\nfunction say(§) { log(...arguments) }\n", "format", ""),
+        ("a.js", "function f() {\n  §\n  g(true); // isOn\n}\n", "let isOn;", ""),
+        ("a.py", "class A(B):\n    \"\"\"size: cm\"\"\"\n    §\n", "def __init__(size): 0", "pass"),
         ("a.txt", "// Waits for `delay`.\nfunction wait(§) {}\n", "delay", "millis"),
         ("a.js", "// @generated\n\n// Waits for `delay`.\nfunction wait(§) {}\n", "delay", "millis"),
     ] {

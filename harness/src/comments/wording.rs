@@ -4,17 +4,18 @@ use super::mention::words;
 
 const DIRECTIVES: &str = "eslint ts-ignore ts-expect ts-nocheck prettier biome istanbul c8 noqa pylint pyright mypy \
     ruff pragma fmt nolint nolintnextline nosec nosonar noinspection rubocop shellcheck phpcs phpstan psalm clang \
-    resharper region endregion fallthrough falls-through go-build go-generate go-embed type-ignore";
+    resharper region endregion fallthrough falls-through go-build go-generate go-embed type-ignore \
+    sourcemappingurl";
 const MARKERS: &str = "todo fixme xxx hack safety";
 const TEST_STEPS: &str = "given when then arrange act assert";
 const REASONS: &str = "because since so otherwise avoid avoids prevent prevents workaround due why ensure ensures \
     lest unless until must cannot needed required necessary in-order for-compatibility to-allow to-keep to-support \
-    http https";
+    for-faster for-better for-performance http https";
 const LICENCES: &str = "copyright license licence licensed spdx";
 
 /// Openings that speak of the edit, and rarely of what happens at run time.
 const NARRATIONS: &str = "changed-to changed-from changed-this updated-to updated-from updated-this modified-to \
-    renamed-from renamed-to refactored switched-to switched-from now-uses now-using now-returns now-takes now-accepts \
+    renamed-from refactored switched-to switched-from now-uses now-using now-returns now-takes now-accepts \
     now-supports now-handles now-includes we-now-use this-now-uses this-now-returns added-this added-new added-a-new \
     added-missing added-support added-import newly-added removed-the removed-unused removed-old replaced-the \
     fixed-the fixed-bug fixed-typo increased-from increased-to decreased-from reduced-from bumped-from bumped-to \
