@@ -11,6 +11,8 @@ use crate::plugin::{self, LAUNCHER, MANIFEST, RELEASE_FILE};
 
 static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugin");
 const LISTING: &str = include_str!("../../marketplace.json");
+/// What a bundle's folder holds.
+pub(crate) const ENTRIES: [&str; 5] = ["marketplace.json", "dist", ".agents", ".gitattributes", "plugin"];
 
 /// A plugin's files, by their paths with forward slashes.
 pub struct PluginFiles(BTreeMap<String, Vec<u8>>);
@@ -58,7 +60,7 @@ impl PluginFiles {
     }
 }
 
-fn slashed(path: &Path) -> String {
+pub(crate) fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }
 
@@ -77,13 +79,18 @@ pub fn this_platform() -> String {
     format!("{os}-{arch}")
 }
 
-/// Writes the marketplace and returns its release id. `binaries` is keyed by platform.
-pub fn write(out: &Path, mut plugin: PluginFiles, binaries: &BTreeMap<String, PathBuf>) -> Result<String> {
+/// Refuses a folder where a bundle would replace something else.
+pub fn check_folder(out: &Path) -> Result<()> {
     let is_empty = files::optional(fs_err::read_dir(out))?.is_none_or(|mut entries| entries.next().is_none());
     let is_bundle =
         out.join("dist").is_dir() && !out.join("Cargo.toml").exists() && out.join("marketplace.json").exists();
     ensure!(is_empty || is_bundle, "{} holds other files; name an empty folder or an earlier bundle", out.display());
+    Ok(())
+}
 
+/// Writes the marketplace and returns its release id. `binaries` is keyed by platform.
+pub fn write(out: &Path, mut plugin: PluginFiles, binaries: &BTreeMap<String, PathBuf>) -> Result<String> {
+    check_folder(out)?;
     let parent = std::path::absolute(out)?.parent().context("the bundle needs a parent folder")?.to_owned();
     fs_err::create_dir_all(&parent)?;
     let staging = tempfile::Builder::new().prefix(files::STAGED).tempdir_in(parent)?;
@@ -106,12 +113,14 @@ pub fn write(out: &Path, mut plugin: PluginFiles, binaries: &BTreeMap<String, Pa
         put(&format!("plugin/{path}"), bytes)?;
     }
     files::make_executable(&staging.path().join("plugin").join(LAUNCHER))?;
+    // Git must convert no line end, whatever `core.autocrlf` says.
+    put(".gitattributes", b"* -text -filter\n")?;
     put("marketplace.json", LISTING.as_bytes())?;
     put(".agents/plugins/marketplace.json", LISTING.as_bytes())?;
 
     // Entry by entry, so that a bundle kept in git keeps its `.git`.
     fs_err::create_dir_all(out)?;
-    for name in ["marketplace.json", "dist", ".agents", "plugin"] {
+    for name in ENTRIES {
         files::optional(files::rename(&out.join(name), &staging.path().join(format!("old-{name}"))))?;
         files::rename(&staging.path().join(name), &out.join(name))?;
     }

@@ -13,6 +13,7 @@ mod lazycodex;
 pub mod plugin;
 pub mod progress;
 pub mod receipt;
+pub mod release;
 mod rpc;
 pub mod setup;
 pub mod tools;

@@ -17,13 +17,15 @@ mod ulw_loop_input;
 mod ulw_loop_reply;
 mod visual;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use omo_bootstrap::VERSION;
 use omo_bootstrap::fault::Fault;
 use omo_host::Layout;
+use serde_json::json;
 
 use output::Output;
 use runs::Here;
@@ -46,6 +48,7 @@ enum Command {
     /// Add the plugin to Codex and set up its tools
     Install(setup::Install),
     /// Take back what omo wrote, sparing what you have edited since
+    #[command(alias = "cleanup")]
     Uninstall(setup::Uninstall),
     /// Run the set-up again, in the foreground
     Bootstrap(setup::Bootstrap),
@@ -78,6 +81,10 @@ enum Command {
     /// Compare screenshots, and check terminal captures
     #[command(subcommand)]
     Visual(visual::VisualCommand),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the version
+    Version,
     /// Make a release marketplace
     #[command(hide = true)]
     Bundle(bundle::Bundle),
@@ -117,6 +124,13 @@ fn exit_code(succeeded: bool) -> ExitCode {
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    // Through a buffer, because the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "omo", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}
+
 /// Returns whether the command succeeded.
 fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
     let output = Output { json };
@@ -138,6 +152,8 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Survey => survey::run(output),
         Command::Sg(sg) => sg.run(&Here::new(&layout)?, output),
         Command::Visual(visual) => visual.run(&Here::new(&layout)?, output),
+        Command::Completions { shell } => print_completions(shell).map(|()| true),
+        Command::Version => output.print(&json!({ "version": VERSION }), |_| format!("omo {VERSION}")).map(|()| true),
         Command::Bundle(bundle) => bundle.run(output),
         Command::Hook => crate::hook::run_command(&layout).map(|()| true),
         Command::Mcp => crate::mcp::serve(layout).map(|()| true),

@@ -19,6 +19,7 @@ mod lsp_setup;
 mod lsp_tools;
 mod plan_check;
 mod powershell;
+mod release;
 mod rig;
 mod roles;
 mod rules_cli;

@@ -1,11 +1,13 @@
-//! Both routes, from a plain clone of this repository.
+//! The routes that start from a plain clone of this repository.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use omo_host::process::shell_word;
 
+use crate::release::does_the_main_job;
 use crate::support::*;
 
 const BUILD_LIMIT: Duration = Duration::from_secs(1200);
@@ -22,12 +24,37 @@ fn checkout(user: &User) -> PathBuf {
     clone
 }
 
-/// The build is not optimised, and is kept between runs.
+fn build_folder() -> PathBuf {
+    tools::scratch().join("source-build")
+}
+
+/// Gives one test the build folder. It starts as a copy of the tests' own build, and is kept between runs.
+fn hold_build_folder() -> File {
+    let lock = File::create(build_folder().with_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    let release = build_folder().join("release");
+    if !release.exists() {
+        fs_err::create_dir_all(&release).unwrap();
+        let mut copy = Command::new("cp");
+        copy.current_dir(tools::omo().parent().unwrap()).args(["-pR", "build", "deps", ".fingerprint"]).arg(release);
+        feed(copy, "").ok();
+    }
+    lock
+}
+
+/// A release build has the settings of the dev profile here, so that cargo reuses the compiled dependencies.
 fn user_with_rust() -> User {
     let mut user = User::new().with_tools().with_rust();
-    user.set_env("CARGO_TARGET_DIR", tools::scratch().join("source-build"));
-    user.set_env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
-    user.set_env("CARGO_PROFILE_RELEASE_LTO", "off");
+    user.set_env("CARGO_TARGET_DIR", build_folder());
+    for (key, value) in [
+        ("OPT_LEVEL", "0"),
+        ("LTO", "false"),
+        ("DEBUG_ASSERTIONS", "true"),
+        ("OVERFLOW_CHECKS", "true"),
+        ("STRIP", "debuginfo"),
+    ] {
+        user.set_env(&format!("CARGO_PROFILE_RELEASE_{key}"), value);
+    }
     user
 }
 
@@ -44,6 +71,7 @@ fn builds(user: &User) -> usize {
 
 #[test]
 fn cargo_really_builds_a_clone_for_both_routes() {
+    let _held = hold_build_folder();
     let user = user_with_rust();
     let marketplace = GitMarketplace::start(&user);
     marketplace.publish(&user, &checkout(&user));
@@ -65,6 +93,39 @@ fn cargo_really_builds_a_clone_for_both_routes() {
     other.approve_hooks();
     other.exec("ulw fix it").ok();
     assert!(other.model.last_request().text().contains("<ultrawork-mode>"));
+}
+
+#[test]
+fn cargo_installs_from_a_git_url() {
+    let _held = hold_build_folder();
+    let user = user_with_rust();
+    let repository = user.scratch("omo-under-test");
+    fs_err::rename(checkout(&user), &repository).unwrap();
+    user.sh(&format!("cd {} && git init -q && git add . && git commit -qm Source", shell_word(&repository))).ok();
+    let install = |package: &str, offline: &str| {
+        let mut cargo = user.command("cargo");
+        cargo.args(["install", "--locked", "--git", url::Url::from_file_path(&repository).unwrap().as_str(), package]);
+        cargo.arg("--root").arg(user.scratch("installed")).env("CARGO_NET_OFFLINE", offline);
+        feed(cargo, "")
+    };
+    // Offline, cargo clones not even a local URL; online, it asks the registry. So this call only clones.
+    let cloned = install("no-such-package", "false");
+    let installed = install("omo", "true");
+    forget_clone(Path::new(user.sh("printf %s \"$CARGO_HOME\"").stdout.as_str()), "omo-under-test-");
+    cloned.says("could not find `no-such-package`");
+    installed.ok();
+
+    user.run(user.scratch("installed/bin/omo"), &["install", "--no-tui"]).ok();
+    does_the_main_job(&user);
+}
+
+/// Cargo's home is the real one, for its crates, so the test takes its clone out again.
+fn forget_clone(cargo_home: &Path, prefix: &str) {
+    for clone in ["git/db", "git/checkouts"].iter().flat_map(|name| omo_host::files::children(&cargo_home.join(name))) {
+        if clone.file_name().unwrap().to_string_lossy().starts_with(prefix) {
+            fs_err::remove_dir_all(clone).unwrap();
+        }
+    }
 }
 
 #[test]

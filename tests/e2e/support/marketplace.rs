@@ -23,6 +23,17 @@ pub fn shared_bundle() -> &'static Path {
     &BUNDLE
 }
 
+/// The archive, npm tarball and git repository that `scripts/bundle` makes of the binary under test.
+pub fn shared_packs() -> PathBuf {
+    let bundle_name = shared_bundle().parent().unwrap().file_name().unwrap();
+    let folder = tools::shared(&format!("{}-release", bundle_name.display()), |stage| {
+        let mut command = Command::new(tools::repository().join("scripts/bundle"));
+        command.arg(stage.join("bundle")).env("OMO_BINARY", tools::omo());
+        run(command).ok();
+    });
+    folder.join("bundle-packs")
+}
+
 fn remove_older_bundles() {
     for entry in fs_err::read_dir(tools::scratch().join("shared")).unwrap().map(Result::unwrap) {
         if entry.file_name().to_string_lossy().starts_with("bundle-") && entry.path().is_dir() {

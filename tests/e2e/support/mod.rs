@@ -31,7 +31,7 @@ pub use editor::Editor;
 pub use file_server::{Behaviour, FileServer};
 pub use files::{Snapshot, copy_tree, read, write, write_program};
 pub use installed::NOTICE;
-pub use marketplace::{GitMarketplace, shared_bundle};
+pub use marketplace::{GitMarketplace, shared_bundle, shared_packs};
 pub use mcp::McpClient;
 pub use model::{Lane, Model};
 pub use ran::{Ran, feed, run};
