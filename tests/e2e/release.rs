@@ -124,6 +124,25 @@ fn the_branch_grows_by_one_commit_a_release_and_spares_the_checkout() {
     assert_eq!(user.read("clone/dist/win32-arm64/omo.exe"), "MZ\r\n2\n");
 }
 
+/// The compilers are scripted, since a real release build takes minutes.
+#[test]
+fn what_is_not_given_is_built_or_skipped_with_a_reason() {
+    let user = User::new();
+    user.write("sysroot/lib/rustlib/aarch64-unknown-linux-musl/lib", "");
+    write_program(user.program("rustc"), "echo \"$PWD/sysroot\"");
+    let folder = "target/aarch64-unknown-linux-musl/release";
+    write_program(user.program("cargo-zigbuild"), &format!("mkdir -p {folder} && echo \"$*\" >{folder}/omo"));
+    let bundle = || user.omo(&["bundle", "--out", "bundle", "--build", ".", "--binary", "linux-x64=README.md"]);
+
+    bundle().ok().says("win32-arm64  it needs Windows");
+    assert!(user.read("bundle/dist/linux-arm64/omo").contains("--target aarch64-unknown-linux-musl"));
+
+    let before = Snapshot::of(&user.project);
+    write_program(user.program("cargo-zigbuild"), "exit 101");
+    bundle().failed().says("aarch64-unknown-linux-musl failed");
+    before.assert_same(&Snapshot::of(&user.project));
+}
+
 #[test]
 fn a_binary_of_another_system_is_refused() {
     let user = User::new();

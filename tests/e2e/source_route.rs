@@ -32,29 +32,26 @@ fn build_folder() -> PathBuf {
 fn hold_build_folder() -> File {
     let lock = File::create(build_folder().with_extension("lock")).unwrap();
     lock.lock().unwrap();
-    let release = build_folder().join("release");
-    if !release.exists() {
-        fs_err::create_dir_all(&release).unwrap();
+    let debug = build_folder().join("debug");
+    if !debug.exists() {
+        omo_host::files::remove(&build_folder()).unwrap();
+        fs_err::create_dir_all(&debug).unwrap();
+        fs_err::os::unix::fs::symlink("debug", build_folder().join("release")).unwrap();
         let mut copy = Command::new("cp");
-        copy.current_dir(tools::omo().parent().unwrap()).args(["-pR", "build", "deps", ".fingerprint"]).arg(release);
+        copy.current_dir(tools::omo().parent().unwrap()).args(["-pR", "build", "deps", ".fingerprint"]).arg(debug);
         feed(copy, "").ok();
     }
     lock
 }
 
-/// A release build has the settings of the dev profile here, so that cargo reuses the compiled dependencies.
+/// The real cargo, less `--release`: it reuses compiled dependencies only under the profile that made them.
 fn user_with_rust() -> User {
     let mut user = User::new().with_tools().with_rust();
     user.set_env("CARGO_TARGET_DIR", build_folder());
-    for (key, value) in [
-        ("OPT_LEVEL", "0"),
-        ("LTO", "false"),
-        ("DEBUG_ASSERTIONS", "true"),
-        ("OVERFLOW_CHECKS", "true"),
-        ("STRIP", "debuginfo"),
-    ] {
-        user.set_env(&format!("CARGO_PROFILE_RELEASE_{key}"), value);
-    }
+    user.remove_program("cargo");
+    let without_release = r#"for word; do shift; [ "$word" = --release ] || set -- "$@" "$word"; done"#;
+    let cargo = shell_word(&tools::system("cargo"));
+    write_program(user.program("cargo"), &format!("{without_release}\nexec {cargo} \"$@\""));
     user
 }
 
@@ -105,7 +102,7 @@ fn cargo_installs_from_a_git_url() {
     let install = |package: &str, offline: &str| {
         let mut cargo = user.command("cargo");
         cargo.args(["install", "--locked", "--git", url::Url::from_file_path(&repository).unwrap().as_str(), package]);
-        cargo.arg("--root").arg(user.scratch("installed")).env("CARGO_NET_OFFLINE", offline);
+        cargo.args(["--profile", "dev", "--root"]).arg(user.scratch("installed")).env("CARGO_NET_OFFLINE", offline);
         feed(cargo, "")
     };
     // Offline, cargo clones not even a local URL; online, it asks the registry. So this call only clones.
