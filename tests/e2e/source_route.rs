@@ -38,9 +38,11 @@ fn hold_build_folder() -> File {
         fs_err::create_dir_all(&debug).unwrap();
         fs_err::os::unix::fs::symlink("debug", build_folder().join("release")).unwrap();
         let mut copy = Command::new("cp");
-        copy.current_dir(tools::omo().parent().unwrap()).args(["-pR", "build", "deps", ".fingerprint"]).arg(debug);
+        copy.current_dir(tools::omo().parent().unwrap()).args(["-pR", "build", "deps", ".fingerprint"]).arg(&debug);
         feed(copy, "").ok();
     }
+    // Cargo would take omo's own crates as fresh too, whatever the clone holds.
+    remove_named(&debug.join(".fingerprint"), "omo-");
     lock
 }
 
@@ -108,19 +110,22 @@ fn cargo_installs_from_a_git_url() {
     // Offline, cargo clones not even a local URL; online, it asks the registry. So this call only clones.
     let cloned = install("no-such-package", "false");
     let installed = install("omo", "true");
-    forget_clone(Path::new(user.sh("printf %s \"$CARGO_HOME\"").stdout.as_str()), "omo-under-test-");
+    // Cargo's home is the real one, for its crates, so the clone is taken out again.
+    let cargo_home = PathBuf::from(user.sh(r#"printf %s "$CARGO_HOME""#).stdout);
+    for folder in ["git/db", "git/checkouts"] {
+        remove_named(&cargo_home.join(folder), "omo-under-test-");
+    }
     cloned.says("could not find `no-such-package`");
-    installed.ok();
+    installed.ok().says("Compiling omo-harness");
 
     user.run(user.scratch("installed/bin/omo"), &["install", "--no-tui"]).ok();
     does_the_main_job(&user);
 }
 
-/// Cargo's home is the real one, for its crates, so the test takes its clone out again.
-fn forget_clone(cargo_home: &Path, prefix: &str) {
-    for clone in ["git/db", "git/checkouts"].iter().flat_map(|name| omo_host::files::children(&cargo_home.join(name))) {
-        if clone.file_name().unwrap().to_string_lossy().starts_with(prefix) {
-            fs_err::remove_dir_all(clone).unwrap();
+fn remove_named(folder: &Path, prefix: &str) {
+    for child in omo_host::files::children(folder) {
+        if child.file_name().unwrap().to_string_lossy().starts_with(prefix) {
+            fs_err::remove_dir_all(child).unwrap();
         }
     }
 }
