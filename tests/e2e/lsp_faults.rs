@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Editor, User, patch, say, tools, wait_until, write_program};
+use crate::support::{Editor, User, tools, wait_until, write_program};
 
 const BROKEN_C: (&str, &str) = ("a.c", "int a = missing;\n");
 
@@ -107,6 +107,8 @@ fn what_cannot_be_checked_is_said_once_and_plain_text_is_passed_over() {
 #[cfg(target_os = "linux")]
 #[test]
 fn no_server_outlives_a_killed_codex_or_a_killed_omo() {
+    use crate::support::{patch, say};
+
     // Unlike a real server, it does not end with its input.
     let user = with_stub("gopls", "cd nest && exec sleep 600");
     user.write("nest/.keep", "");
