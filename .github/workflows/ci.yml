@@ -43,7 +43,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - run: cargo test --workspace --locked
+      - run: scripts/with-test-tools cargo test --workspace --locked
 
   binaries:
     strategy:

@@ -16,7 +16,9 @@ fn chosen_folder() -> Option<PathBuf> {
 
 fn users_folder(layout: &Layout) -> Option<PathBuf> {
     let is_default_home = Layout::default_codex_home()? == layout.codex_home();
-    is_default_home.then(|| Some(env::home_dir()?.join(".local").join("bin")))?
+    // Only Linux has a standard one.
+    let standard = || directories::BaseDirs::new()?.executable_dir().map(Path::to_owned);
+    is_default_home.then(|| standard().or_else(|| Some(env::home_dir()?.join(".local").join("bin"))))?
 }
 
 /// Most wanted first. A second Codex home keeps to itself, so that it cannot take over the first one's command.

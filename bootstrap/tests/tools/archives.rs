@@ -8,13 +8,13 @@ use tar::EntryType::{Fifo, Link, Regular, Symlink};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::fixture::{FAKE, Home, PROGRAM, assert_says, fault_from, names_in, pin_of, tar_gz};
+use crate::fixture::{FAKE, Home, PROGRAM, PROGRAM_PATH, fault_from, names_in, pin_of, tar_gz};
 use crate::server::Reply;
 
 fn zip_with(name: &str, contents: &str) -> (Pin, Vec<u8>) {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     zip.add_directory("package/", SimpleFileOptions::default()).unwrap();
-    for (name, contents) in [("package/bin/codex", FAKE), (name, contents)] {
+    for (name, contents) in [(PROGRAM_PATH, FAKE), (name, contents)] {
         zip.start_file(name, SimpleFileOptions::default()).unwrap();
         zip.write_all(contents.as_bytes()).unwrap();
     }
@@ -22,6 +22,7 @@ fn zip_with(name: &str, contents: &str) -> (Pin, Vec<u8>) {
     (Pin { archive: "fake.zip".into(), ..pin_of(&archive) }, archive)
 }
 
+#[cfg(unix)]
 #[test]
 fn links_inside_are_kept_and_unwanted_files_are_not() {
     let archive = tar_gz(&[
@@ -48,7 +49,7 @@ fn a_zip_is_unpacked() {
 
 #[test]
 fn nothing_escapes_a_tar() {
-    let outside = tempfile::tempdir_in("/tmp").unwrap();
+    let outside = tempfile::tempdir_in(if cfg!(windows) { std::env::temp_dir() } else { "/tmp".into() }).unwrap();
     let (folder, file) = (outside.path().to_str().unwrap(), &format!("{}/file", outside.path().display()));
     for members in [
         &[(Regular, "package/../../file", "")][..],
@@ -98,6 +99,7 @@ fn not_an_archive_or_one_without_the_program() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_program_that_cannot_run_gives_its_cause() {
     for (program, cause) in [
@@ -107,6 +109,6 @@ fn a_program_that_cannot_run_gives_its_cause() {
         ("#!/bin/sh\necho codex-cli 9.9.9", "9.9.9"),
     ] {
         let archive = tar_gz(&[(Regular, "package/bin/codex", program)]);
-        assert_says(&fault_from(&pin_of(&archive), Reply::Whole(archive), Reason::CannotRun), cause);
+        crate::fixture::assert_says(&fault_from(&pin_of(&archive), Reply::Whole(archive), Reason::CannotRun), cause);
     }
 }

@@ -19,7 +19,9 @@ const CHILD_HOME: &str = "OMO_TEST_CHILD_HOME";
 pub fn ensure_in_child(home: &Home, variables: &[(&str, &str)]) -> Result<Found, Fault> {
     let mut child = Command::new(env::current_exe().unwrap());
     child.args(["--exact", thread::current().name().unwrap()]).current_dir(home.path(""));
-    child.env_clear().envs(env::vars_os().filter(|(name, _)| name == "SSL_CERT_FILE" || name == "SSL_CERT_DIR"));
+    child.env_clear().envs(env::vars_os().filter(|(name, _)| {
+        ["SSL_CERT_FILE", "SSL_CERT_DIR", "SystemRoot"].iter().any(|kept| name.eq_ignore_ascii_case(kept))
+    }));
     let output = child.env(CHILD_HOME, home.layout.codex_home()).envs(variables.iter().copied()).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     serde_json::from_slice(&fs_err::read(home.path("outcome.json")).unwrap()).unwrap()

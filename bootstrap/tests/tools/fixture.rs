@@ -14,8 +14,9 @@ use tempfile::TempDir;
 
 use crate::server::{Reply, Server};
 
-pub const FAKE: &str = "#!/bin/sh\necho codex-cli 1.2.3\n";
-pub const PROGRAM: Member = (EntryType::Regular, "package/bin/codex", FAKE);
+pub const FAKE: &str = if cfg!(windows) { "@echo codex-cli 1.2.3\r\n" } else { "#!/bin/sh\necho codex-cli 1.2.3\n" };
+pub const PROGRAM_PATH: &str = if cfg!(windows) { "package/bin/codex.cmd" } else { "package/bin/codex" };
+pub const PROGRAM: Member = (EntryType::Regular, PROGRAM_PATH, FAKE);
 
 /// A kind, a name, and the contents or the link's target.
 pub type Member<'a> = (EntryType, &'a str, &'a str);
@@ -50,6 +51,7 @@ pub fn pin_of(archive: &[u8]) -> Pin {
         archive: "fake.tgz".into(),
         sha256: digest::of_bytes(archive),
         keep: "package".into(),
+        program: PROGRAM_PATH.trim_start_matches("package/").into(),
         folder: "fake-1.2.3".into(),
         ..real_pin(Tool::Codex)
     }

@@ -6,11 +6,11 @@ use omo_bootstrap::fault::Reason;
 use omo_bootstrap::tools::{Pin, Tool};
 use tar::EntryType::Regular;
 
-use crate::fixture::{Home, assert_says, from, good, names_in, pin_of, script, tar_gz};
+use crate::fixture::{FAKE, Home, PROGRAM_PATH, assert_says, from, good, pin_of, script, tar_gz};
 use crate::server::{Reply, Server};
 
 fn install_version(home: &Home, version: &str) -> Pin {
-    let archive = tar_gz(&[(Regular, "package/bin/codex", &format!("#!/bin/sh\necho codex-cli {version}"))]);
+    let archive = tar_gz(&[(Regular, PROGRAM_PATH, &FAKE.replace("1.2.3", version))]);
     let pin = Pin { version: version.into(), folder: format!("fake-{version}"), ..pin_of(&archive) };
     home.serve(&pin, Reply::Whole(archive)).unwrap();
     pin
@@ -75,6 +75,7 @@ fn an_older_omo_spares_a_newer_ones_tool() {
     assert_eq!(home.installed(), ["fake-1.10.0", "fake-1.9.0"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn removal_takes_only_what_is_ours() {
     let home = Home::new();
@@ -87,7 +88,7 @@ fn removal_takes_only_what_is_ours() {
     std::os::unix::fs::symlink("fake-1.0.0", folder.join("current")).unwrap();
     script(&folder.join(".omo-staging-abc/archive"), "");
     Tool::Codex.remove(&home.layout).unwrap();
-    assert_eq!(names_in(&folder), ["current", "fake-0.1.0"]);
+    assert_eq!(crate::fixture::names_in(&folder), ["current", "fake-0.1.0"]);
 
     fs_err::remove_dir_all(&folder).unwrap();
     home.heal();
