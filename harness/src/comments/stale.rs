@@ -42,7 +42,8 @@ fn mentions<'a>(change: &Change, text: &'a str) -> BTreeMap<(&'a str, &'a str), 
     for prose in change.markers.prose(text) {
         for (at, word) in words(prose.text).filter(|(_, word)| change.lost.contains(bare(word))) {
             let mention = mention::of(&prose.text[..at], word, &prose.text[at + word.len()..]);
-            if let Some(mention) = mention.filter(|it| *it == Mention::Parameter || !wording::is_exempt(prose.text)) {
+            let counts = |it: &Mention| *it == Mention::Parameter || !wording::is_exempt(prose.text);
+            if let Some(mention) = mention.filter(counts).filter(|_| !wording::tells_history(prose.text)) {
                 found.entry((prose.text, bare(word))).or_default().push((prose.offset + at, mention));
             }
         }

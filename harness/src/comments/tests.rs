@@ -154,3 +154,10 @@ fn no_text_panics() {
         assert!(found.iter().all(|flag| flag.line <= after.lines().count()), "{after:?}");
     }
 }
+
+#[test]
+fn a_note_on_history_may_name_what_is_gone() {
+    let text = |note: &str| format!("def indent(first, §):\n    \"\"\"{note}\"\"\"\n    return first\n");
+    assert_eq!(replaced("a.py", &text("Ignores ``indent_first``."), "indent_first", "blank"), stale(2, "indent_first"));
+    assert_eq!(replaced("a.py", &text("``first`` replaces ``indent_first``."), "indent_first", "blank"), []);
+}

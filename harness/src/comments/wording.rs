@@ -11,6 +11,7 @@ const TEST_STEPS: &str = "given when then arrange act assert";
 const REASONS: &str = "because since so otherwise avoid avoids prevent prevents workaround due why ensure ensures \
     lest unless until must cannot needed required necessary in-order for-compatibility to-allow to-keep to-support \
     for-faster for-better for-performance http https";
+const HISTORY: &str = "replaces rename renamed formerly previously deprecated";
 const LICENCES: &str = "copyright license licence licensed spdx";
 
 /// Openings that speak of the edit, and rarely of what happens at run time.
@@ -46,6 +47,11 @@ pub fn is_exempt(comment: &str) -> bool {
     let anywhere = |list| (0..words.len()).any(|start| opens_with(&words[start..], list));
     [DIRECTIVES, TEST_STEPS].into_iter().any(|list| opens_with(&words, list))
         || [MARKERS, REASONS, LICENCES].into_iter().any(anywhere)
+}
+
+/// Such a note names what is gone on purpose.
+pub fn tells_history(comment: &str) -> bool {
+    lowered(comment).iter().any(|word| has(HISTORY, word))
 }
 
 pub fn is_licence(comment: &str) -> bool {

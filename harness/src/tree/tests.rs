@@ -177,7 +177,9 @@ fn the_cache_hides_nothing_and_is_disposable() {
 #[test]
 fn inputs_narrow_the_fingerprint() {
     let project = Project::new("git init -q; put app/src/a.rs app/src2/b.rs 'app/[id]/c.ts' app/d.md lib/e.rs");
-    (0..1100).for_each(|index| fs_err::write(project.path(&format!("app/{index}.txt")), "").unwrap());
+    // Enough to be scanned in parallel, which under wine would take minutes.
+    (0..if cfg!(windows) { 2 } else { 1100 })
+        .for_each(|index| fs_err::write(project.path(&format!("app/{index}.txt")), "").unwrap());
     let cases = [
         ("src", "app/src/a.rs", "app/src2/b.rs"),
         ("./src/", "app/src/deep/new.rs", "app/d.md"),
