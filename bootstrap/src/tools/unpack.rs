@@ -1,7 +1,7 @@
 //! Unpacks the wanted part of a tar.gz or zip archive, and nothing outside its folder.
 
 use std::fmt::Display;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{BufReader, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::read::GzDecoder;
@@ -157,11 +157,15 @@ fn write_file(mut contents: impl Read, path: &Path) -> Result<(), Fault> {
     }
 }
 
-fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return fs_err::os::unix::fs::symlink(target, link);
-    #[cfg(windows)]
-    return fs_err::os::windows::fs::symlink_file(target, link);
+#[cfg(unix)]
+fn symlink(target: &Path, link: &Path) -> Result<(), Fault> {
+    Ok(fs_err::os::unix::fs::symlink(target, link)?)
+}
+
+/// Making one takes a privilege there, and no tool's Windows archive has any.
+#[cfg(windows)]
+fn symlink(_: &Path, link: &Path) -> Result<(), Fault> {
+    Err(refused(link, "is a symbolic link"))
 }
 
 fn damaged(cause: impl Display) -> Fault {
