@@ -32,8 +32,10 @@ fn the_next_approved_session_takes_over_and_clears_what_nothing_uses() {
     running.turn("hello").ok();
 
     release("1.1.0", &["updated", "edited"]);
-    user.codex(&["plugin", "marketplace", "upgrade", "sisyphuslabs"]).ok();
-    assert!(!old_plugin.exists());
+    // The running Codex upgrades in the background too, and the command fails if that one gets there first.
+    wait_until("the upgrade", || {
+        user.codex(&["plugin", "marketplace", "upgrade", "sisyphuslabs"]).code == Some(0) && !old_plugin.exists()
+    });
     assert!(user.doctor_check("hooks")["detail"].as_str().unwrap().contains("modified"));
     user.exec("before the new approval").ok();
     assert_eq!(user.finished_bootstraps(), 1);
