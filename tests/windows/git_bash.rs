@@ -2,7 +2,7 @@
 
 use omo_bootstrap::git_bash::{self, Origin};
 
-use crate::user::{OMO, User, assert_says};
+use crate::user::{OMO, User, assert_says, write};
 
 pub const BASH: &str = "GNU bash, version 5.2.37(1)-release (x86_64-pc-msys)";
 
@@ -74,4 +74,29 @@ fn winget_is_announced_and_tried_once_unless_turned_off() {
     assert_eq!(fs_err::read_to_string(calls).unwrap(), "install --id Git.Git -e --source winget\n");
     assert_says(&user.transcript(), "Git Bash is missing, so running: winget");
     assert_says(&user.transcript(), "degraded component=git_bash reason=not-found");
+}
+
+#[test]
+fn a_session_announces_winget_only_when_its_worker_will_run_it() {
+    if machine_has_git() {
+        return;
+    }
+    const PLAN: &str = "; it will install Git Bash with `winget install --id Git.Git -e --source winget` \
+                        (OMO_CODEX_SKIP_GIT_BASH_AUTO_INSTALL=1 turns that off)";
+    for (has_bash, skip, installs) in [(false, "0", true), (false, "1", false), (true, "0", false)] {
+        let mut user = User::new();
+        let calls = user.program(r"apps\winget.exe", "No network.", 1).with_extension("calls");
+        user.path.push(user.home.join("apps"));
+        user.variables.push(("OMO_CODEX_SKIP_GIT_BASH_AUTO_INSTALL", skip.into()));
+        if has_bash {
+            user.program(r"Local\Programs\Git\bin\bash.exe", BASH, 0);
+        }
+        user.add_plugin(&user.write_bundle());
+        write(&user.plugin().binary(&user.layout), fs_err::read(OMO).unwrap());
+
+        let started = user.start_session().says("omo bootstrap running in background");
+        assert_eq!(started.json()["systemMessage"].as_str().unwrap().contains(PLAN), installs, "{started}");
+        user.wait_for_bootstrap();
+        assert_eq!(calls.exists(), installs, "{}", user.transcript());
+    }
 }

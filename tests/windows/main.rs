@@ -4,6 +4,7 @@
 #[allow(dead_code)]
 #[path = "../e2e/support/file_server.rs"]
 mod file_server;
+mod first_start;
 mod git_bash;
 mod journey;
 mod processes;

@@ -1,6 +1,8 @@
-//! Stands in for bash, winget or a program that waits. The `.answer` file beside it holds an exit code, then a reply.
+//! Stands in for bash, winget, cargo or a program that waits. The `.answer` file beside it holds an exit code, then a
+//! reply. The `.built` file is what it builds.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
@@ -21,6 +23,9 @@ fn main() -> io::Result<()> {
         _ => {
             let mut calls = fs::OpenOptions::new().create(true).append(true).open(own.with_extension("calls"))?;
             writeln!(calls, "{}", arguments.join(" "))?;
+            if arguments.first().is_some_and(|verb| verb == "build") {
+                build(&own.with_extension("built"))?;
+            }
             let answer = fs::read_to_string(own.with_extension("answer"))?;
             let (code, reply) = answer.split_once('\n').unwrap_or_default();
             println!("{reply}");
@@ -29,8 +34,15 @@ fn main() -> io::Result<()> {
     }
 }
 
+fn build(result: &Path) -> io::Result<()> {
+    wait_to_be_let_go();
+    let folder = Path::new(&env::var("CARGO_TARGET_DIR").map_err(io::Error::other)?).join("release");
+    fs::create_dir_all(&folder)?;
+    fs::rename(result, folder.join("omo.exe"))
+}
+
 fn wait_to_be_let_go() {
-    for _ in (0..3000).take_while(|_| !std::path::Path::new("go").exists()) {
+    for _ in (0..3000).take_while(|_| !Path::new("go").exists()) {
         std::thread::sleep(std::time::Duration::from_millis(50));
     }
 }

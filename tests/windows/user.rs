@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use omo_bootstrap::bundle::{self, PluginFiles};
 use omo_bootstrap::plugin::Plugin;
 use omo_host::Layout;
+use omo_host::lock::Lock;
 use serde_json::{Value, json};
 
 use crate::ran::{self, Ran};
 
 pub const OMO: &str = env!("CARGO_BIN_EXE_omo");
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 pub fn tool(name: &str) -> PathBuf {
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("target/test-tools");
@@ -73,8 +76,30 @@ impl User {
 
     pub fn cmd(&self, line: &str) -> Command {
         let mut command = self.command(env::var_os("COMSPEC").unwrap());
-        command.raw_arg(format!("/d /c \"{line}\""));
+        // With no console at all, PowerShell under wine ends without running its script.
+        command.raw_arg(format!("/d /c \"{line}\"")).creation_flags(CREATE_NO_WINDOW);
         command
+    }
+
+    /// A release marketplace that carries the binary under test.
+    pub fn write_bundle(&self) -> PathBuf {
+        let market = self.home.join("market");
+        bundle::write(&market, PluginFiles::embedded(), &[("win32-x64".into(), OMO.into())].into()).unwrap();
+        market
+    }
+
+    pub fn add_plugin(&self, market: &Path) {
+        let codex = tool("codex-windows/vendor/x86_64-pc-windows-msvc/bin/codex.exe");
+        self.run(&codex, &["plugin", "marketplace", "add", market.to_str().unwrap()]).ok();
+        self.run(&codex, &["plugin", "add", "omo@sisyphuslabs"]).ok();
+    }
+
+    /// Waits for the end of the first bootstrap.
+    #[track_caller]
+    pub fn wait_for_bootstrap(&self) {
+        wait_until("the bootstrap finishes", || {
+            self.transcript().contains("finished") && !Lock::is_held(&omo_bootstrap::setup::lock_path(&self.layout))
+        });
     }
 
     pub fn plugin(&self) -> Plugin {
