@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -12,8 +13,11 @@ pub fn scratch() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR"))
 }
 
+/// `OMO_TEST_BINARY` puts another build under test, such as a release's.
 pub fn omo() -> &'static Path {
-    Path::new(env!("CARGO_BIN_EXE_omo"))
+    static BINARY: LazyLock<PathBuf> =
+        LazyLock::new(|| env::var_os("OMO_TEST_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_omo").into()).into());
+    &BINARY
 }
 
 pub fn codex() -> PathBuf {
