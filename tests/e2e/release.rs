@@ -144,10 +144,12 @@ fn what_is_not_given_is_built_or_skipped_with_a_reason() {
 }
 
 #[test]
-fn a_binary_of_another_system_is_refused() {
+fn a_binary_of_another_system_or_processor_is_refused() {
     let user = User::new();
-    let binary = format!("win32-x64={}", tools::omo().display());
-    user.omo(&["bundle", "--out", "bundle", "--binary", &binary]).failed().says("built for win32-x64");
+    for platform in ["win32-x64", "linux-x64", "linux-arm64"].into_iter().filter(|it| *it != this_platform()) {
+        let binary = format!("{platform}={}", tools::omo().display());
+        user.omo(&["bundle", "--out", "bundle", "--binary", &binary]).failed().says(&format!("built for {platform}"));
+    }
     assert!(!user.project.join("bundle").exists());
 }
 

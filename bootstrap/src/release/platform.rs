@@ -42,18 +42,23 @@ impl Platform {
         }
     }
 
-    /// Refuses a program of another system.
+    /// Refuses a program of another system or processor.
     pub fn check(self, binary: &Path) -> Result<()> {
-        let mut magic = Vec::new();
-        fs_err::File::open(binary)?.take(4).read_to_end(&mut magic)?;
-        let system = match magic[..] {
-            [0x7f, b'E', b'L', b'F'] => System::Linux,
-            [0xcf, 0xfa, 0xed, 0xfe] => System::Mac,
-            [b'M', b'Z', ..] => System::Windows,
+        let mut head = Vec::new();
+        fs_err::File::open(binary)?.take(4096).read_to_end(&mut head)?;
+        let word = |at: usize| Some(u16::from_le_bytes(*head.get(at..)?.first_chunk()?));
+        // Each format's number for the processor, and its numbers for x64 and arm64.
+        let (system, processor, [x64, arm64]) = match head[..] {
+            [0x7f, b'E', b'L', b'F', ..] => (System::Linux, word(18), [62, 183]),
+            [0xcf, 0xfa, 0xed, 0xfe, ..] => (System::Mac, word(4), [7, 12]),
+            [b'M', b'Z', ..] => {
+                (System::Windows, word(60).and_then(|header| word(usize::from(header) + 4)), [0x8664, 0xaa64])
+            }
             _ => return Ok(()),
         };
-        if system != self.system() {
-            bail!("{} is a {system} program; name one that was built for {self}", binary.display());
+        let expected = if self.architecture() == "x86_64" { x64 } else { arm64 };
+        if system != self.system() || processor.is_some_and(|processor| processor != expected) {
+            bail!("{} is for another system or processor; name a program that was built for {self}", binary.display());
         }
         Ok(())
     }
