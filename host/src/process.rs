@@ -1,6 +1,6 @@
 //! Running other programs, with a time limit and no survivors.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -30,6 +30,10 @@ impl Tree {
         let named = |error: io::Error| io::Error::new(error.kind(), format!("cannot start {program}: {error}"));
         let child = wrapped.spawn().map_err(named)?;
         Ok(Self { watchdog: watchdog(child.id()), child })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn stdin(&mut self) -> Option<ChildStdin> {
@@ -117,9 +121,14 @@ impl Output {
 
 /// Runs a program with no input and collects what it prints. `Err` means that it did not start, or flooded us.
 pub fn run(command: Command, limit: Duration) -> io::Result<Output> {
+    collect(start(command, Stdio::null())?, limit)
+}
+
+/// What a started program prints until it ends.
+pub fn collect(tree: Tree, limit: Duration) -> io::Result<Output> {
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let flooded = std::cell::Cell::new(false);
-    let exit = stream(command, limit, &|| flooded.get(), |pipe, bytes| {
+    let exit = follow(tree, limit, &|| flooded.get(), |pipe, bytes| {
         let sink = if pipe == Pipe::Stdout { &mut stdout } else { &mut stderr };
         sink.extend_from_slice(bytes);
         flooded.set(flooded.get() || sink.len() > MAX_CAPTURED);
@@ -132,14 +141,36 @@ pub fn run(command: Command, limit: Duration) -> io::Result<Output> {
 
 /// Runs a program with no input, passing on its output as it comes.
 pub fn stream(
-    mut command: Command,
+    command: Command,
+    limit: Duration,
+    cancelled: &dyn Fn() -> bool,
+    on_output: impl FnMut(Pipe, &[u8]),
+) -> io::Result<Exit> {
+    follow(start(command, Stdio::null())?, limit, cancelled, on_output)
+}
+
+/// Starts a program for `follow`.
+pub fn start(mut command: Command, input: Stdio) -> io::Result<Tree> {
+    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
+    Tree::spawn(command)
+}
+
+/// Input for a program that may read it late or never. Unlike an argument, it has no size limit and is not public.
+pub fn input(bytes: &[u8]) -> io::Result<Stdio> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes)?;
+    file.rewind()?;
+    Ok(file.into())
+}
+
+/// Passes on a started program's output until it ends.
+pub fn follow(
+    mut tree: Tree,
     limit: Duration,
     cancelled: &dyn Fn() -> bool,
     mut on_output: impl FnMut(Pipe, &[u8]),
 ) -> io::Result<Exit> {
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let started = Instant::now();
-    let mut tree = Tree::spawn(command)?;
     let (sender, chunks) = mpsc::sync_channel(16);
     forward(tree.stdout(), Pipe::Stdout, sender.clone());
     forward(tree.child.stderr().take(), Pipe::Stderr, sender);
