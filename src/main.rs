@@ -4,6 +4,7 @@ mod ast_grep;
 mod cli;
 mod hook;
 mod mcp;
+mod notify;
 mod shell;
 mod thread;
 

@@ -5,6 +5,7 @@ pub mod comments;
 pub mod engine;
 pub mod language;
 pub mod lsp;
+pub mod notice;
 pub mod patch;
 pub mod plan;
 pub mod prompt;

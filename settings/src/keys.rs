@@ -4,12 +4,13 @@ use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use crate::Settings;
+use crate::notify::{address, bot_token, chat_id};
 use crate::routing::CATALOG;
 
 type Setter = fn(&mut Settings, Value) -> Result<(), String>;
 
 /// Besides these, `routing.<profile or role>.model` and `.effort`.
-pub const KEYS: [(&str, Setter); 15] = [
+pub const KEYS: [(&str, Setter); 20] = [
     ("auto_continue", |it, value| typed(value).map(|value| it.auto_continue = value)),
     ("agreement", |it, value| typed(value).map(|text| it.agreement.push(text))),
     ("rules", |it, value| typed(value).map(|value| it.rules = value)),
@@ -25,14 +26,23 @@ pub const KEYS: [(&str, Setter); 15] = [
     ("gates.loop_review", |it, value| typed(value).map(|value| it.loop_review = value)),
     ("skills.enabled", |it, value| skills(value).map(|names| it.enabled_skills = Some(names))),
     ("skills.disabled", |it, value| skills(value).map(|names| it.disabled_skills.extend(names))),
+    ("notify.discord.webhook_url", |it, value| address(value).map(|url| it.notify.discord = Some(url))),
+    ("notify.slack.webhook_url", |it, value| address(value).map(|url| it.notify.slack = Some(url))),
+    ("notify.telegram.bot_token", |it, value| bot_token(value).map(|token| it.notify.telegram_token = Some(token))),
+    ("notify.telegram.chat_id", |it, value| chat_id(value).map(|chat| it.notify.telegram_chat = Some(chat))),
+    ("notify.telegram.api_base", |it, value| address(value).map(|url| it.notify.telegram_api = Some(url))),
 ];
 const ROUTE_KEYS: [&str; 2] = ["model", "effort"];
 const MAX_COUNT: u32 = 10_000;
 const MAX_PROBLEMS: usize = 10;
 
 impl Settings {
-    /// Lays one file's text over these settings. Returns its problems.
+    /// Lays the text of the user's file over these settings. Returns its problems.
     pub fn apply(&mut self, text: &str) -> Vec<String> {
+        self.apply_file(text, true)
+    }
+
+    pub(crate) fn apply_file(&mut self, text: &str, is_users: bool) -> Vec<String> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let table: Table = match text.parse() {
             Ok(table) => table,
@@ -47,11 +57,18 @@ impl Settings {
         };
         let mut leaves = Vec::new();
         flatten("", table, &mut leaves);
-        let problems: Vec<_> = leaves.into_iter().filter_map(|(key, value)| self.set(&key, value).err()).collect();
+        let problem = |(key, value): (String, Value)| {
+            if !is_users && key.split('.').next() == Some("notify") {
+                let why = "a project cannot set up notifications; only your own $CODEX_HOME/omo.toml can";
+                return Some(format!("`{}` is ignored: {why}", key.escape_debug()));
+            }
+            self.set(&key, value).err()
+        };
+        let problems: Vec<_> = leaves.into_iter().filter_map(problem).collect();
         problems.into_iter().take(MAX_PROBLEMS).collect()
     }
 
-    fn set(&mut self, key: &str, value: Value) -> Result<(), String> {
+    pub(crate) fn set(&mut self, key: &str, value: Value) -> Result<(), String> {
         let ignored = |why: String| format!("`{}` is ignored: {why}", key.escape_debug());
         if let Some((_, set)) = KEYS.iter().find(|(known, _)| *known == key) {
             return set(self, value).map_err(ignored);

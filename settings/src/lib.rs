@@ -1,6 +1,7 @@
-//! `omo.toml`: the user's, then the project's on top. No setting names a program to run or an address to call.
+//! `omo.toml`: the user's, then the project's on top. No setting names a program, and only the user's an address.
 
 mod keys;
+pub mod notify;
 pub mod routing;
 
 use std::collections::BTreeMap;
@@ -35,7 +36,9 @@ pub struct Settings {
     pub comments: bool,
     /// By profile or role name.
     pub routing: BTreeMap<String, Route>,
-    /// Each names its file, and what was ignored.
+    #[serde(skip)]
+    pub notify: notify::Notify,
+    /// Each names its file or variable, and what was ignored.
     pub problems: Vec<String>,
 }
 
@@ -88,6 +91,7 @@ impl Default for Settings {
             diagnostics: true,
             comments: true,
             routing: BTreeMap::new(),
+            notify: notify::Notify::default(),
             problems: Vec::new(),
         }
     }
@@ -99,11 +103,13 @@ impl Settings {
         let mut settings = Self::default();
         for (file, is_users) in Self::files(layout, cwd) {
             let problems = match read(&file, is_users) {
-                Ok(text) => text.map(|text| settings.apply(&text)).unwrap_or_default(),
+                Ok(text) => text.map(|text| settings.apply_file(&text, is_users)).unwrap_or_default(),
                 Err(error) => vec![format!("ignored: {error}")],
             };
             settings.problems.extend(problems.into_iter().map(|problem| format!("{}: {problem}", file.display())));
         }
+        let problems = settings.apply_notify_variables(|name| std::env::var(name).ok());
+        settings.problems.extend(problems);
         settings
     }
 

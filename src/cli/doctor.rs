@@ -7,7 +7,8 @@ use omo_host::Layout;
 use super::output::{Output, status_row};
 
 pub fn run(layout: &Layout, output: Output) -> Result<bool> {
-    let diagnosis = doctor::run(layout);
+    let mut diagnosis = doctor::run(layout);
+    diagnosis.checks.extend(super::notify::check(layout));
     output.print(&diagnosis, |diagnosis| {
         let rows: String = diagnosis
             .checks

@@ -4,6 +4,7 @@ mod bundle;
 mod comments;
 mod doctor;
 mod lsp;
+mod notify;
 mod output;
 mod plan;
 mod progress;
@@ -81,6 +82,9 @@ enum Command {
     /// Compare screenshots, and check terminal captures
     #[command(subcommand)]
     Visual(visual::VisualCommand),
+    /// Test notifications to Discord, Slack and Telegram, and see what was sent
+    #[command(subcommand)]
+    Notify(notify::NotifyCommand),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -152,6 +156,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Survey => survey::run(output),
         Command::Sg(sg) => sg.run(&Here::new(&layout)?, output),
         Command::Visual(visual) => visual.run(&Here::new(&layout)?, output),
+        Command::Notify(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Completions { shell } => print_completions(shell).map(|()| true),
         Command::Version => output.print(&json!({ "version": VERSION }), |_| format!("omo {VERSION}")).map(|()| true),
         Command::Bundle(bundle) => bundle.run(output),

@@ -56,6 +56,7 @@ impl Environment {
             // Nothing says what this thread hides, so only the few that Codex gave to this server are passed on.
             _ => env::vars_os()
                 .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+                .filter(|(name, _)| !crate::notify::is_for_sending(name))
                 .collect(),
         };
         // A snapshot has been through the thread's own policy, which `codex sandbox` may not know.

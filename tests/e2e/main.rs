@@ -17,6 +17,7 @@ mod lsp_edits;
 mod lsp_faults;
 mod lsp_setup;
 mod lsp_tools;
+mod notify;
 mod plan_check;
 mod powershell;
 mod release;

@@ -14,6 +14,8 @@ use crate::text;
 use crate::views::{self, Note, NoteStatus, waits_for};
 use crate::workspace::Workspace;
 
+pub(crate) const UNSTARTED: &str = "the model made this loop, and only the user starts one, with $ulw-loop";
+
 const MAX_WORDS: usize = 4000;
 
 /// An error that a script can tell from others.
@@ -77,7 +79,7 @@ impl<'a> Caller<'a> {
         let request = LoopRequest { needs_oracle: self.can_have_oracle(session), ..LoopRequest::new(brief) };
         let declare = |run: &mut Run| {
             if self.actor == Actor::Model {
-                run.end(State::Paused, "the model made this loop, and only the user starts one, with $ulw-loop");
+                run.end(State::Paused, UNSTARTED);
             }
             run.declare(goals, self.actor)
         };

@@ -2,7 +2,7 @@
 
 mod checking;
 pub mod goals;
-mod report;
+pub(crate) mod report;
 mod start;
 pub mod status;
 mod stop;
@@ -25,6 +25,7 @@ pub use tasks::TaskReport;
 pub use verify::{CheckResult, Verification};
 
 use crate::check::Shell;
+use crate::notice;
 use crate::plan;
 use crate::run::{Actor, Fingerprints, ORACLE, Run, Source, State, Verdict};
 use crate::views;
@@ -77,14 +78,15 @@ impl<'a> Caller<'a> {
 }
 
 impl Driver<'_> {
-    /// Changes the run and refreshes its views. Returns the change's result and the run as stored.
+    /// Changes the run, refreshes its views and gives notice of an ending. Returns the change's result and the run as stored.
     pub fn update<T>(&self, change: impl FnOnce(&mut Run) -> T) -> Result<(T, Run)> {
         let change = |run: &mut Run| {
+            let before = notice::Before::of(run);
             let result = change(run);
             run.follow(self.caller.settings);
-            result
+            (result, before)
         };
-        self.slot.update(change, |run, events| {
+        let ((result, before), run) = self.slot.update(change, |run, events| {
             if let Some(workspace) = self.caller.writable(&run.workspace, ".omo") {
                 // A view is a courtesy. The model can break it, and that must not break the run.
                 let alone = Store::of(self.caller.layout, &run.workspace).lock_views();
@@ -93,7 +95,11 @@ impl Driver<'_> {
                     let _ = workspace.write(&report::path(run), report::markdown(run).as_bytes());
                 }
             }
-        })
+        })?;
+        if before.calls_for_notice(&run, self.caller.actor) {
+            notice::post(self.caller.layout, &self.caller.settings.notify, &run);
+        }
+        Ok((result, run))
     }
 
     /// Like `update`, for a change that can be refused.

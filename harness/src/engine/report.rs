@@ -68,7 +68,7 @@ pub fn markdown(run: &Run) -> String {
     page + &format!("\n{LEGEND}\n")
 }
 
-fn tally(run: &Run) -> String {
+pub fn tally(run: &Run) -> String {
     let count = |state| run.tasks.iter().filter(|task| task.state(&run.evidence) == state).count();
     let attested =
         Some(count(TaskState::Attested)).filter(|count| *count > 0).map(|count| format!(", {count} attested"));

@@ -8,6 +8,8 @@ use crate::run::gate::Obstacle;
 use crate::run::{Gate, ORACLE, Receipt, Run, Source, State, Strategy, Task, TaskState};
 use crate::text;
 
+/// Opens a reason that quotes a check's output.
+pub const REFUSED: &str = "the sandbox refused the check";
 /// Codex wraps and escapes a continuation, which must still arrive in under 2 KB.
 const MAX_CONTINUATION: usize = 1900;
 const WAY_OUT: &str = "If you cannot go on, call mcp__omo__run_end.";
@@ -123,7 +125,7 @@ pub fn refused(run: &Run, command: &str, receipt: &Receipt) -> String {
     let cause =
         lines.clone().find(|line| line.contains("not permitted")).or_else(|| lines.next_back()).unwrap_or_default();
     format!(
-        "the sandbox refused the check `{}`: {}\n\
+        "{REFUSED} `{}`: {}\n\
          Either run `omo verify {}` in your own terminal, or approve it when the model asks to run it; its receipts count for this run.\n\
          Or give the sandbox a private loopback, in Codex's config.toml, and restart: default_permissions = \"w\", \
          features.network_proxy = true, permissions.w.extends = \":workspace\", permissions.w.network.enabled = true",

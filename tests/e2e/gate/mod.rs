@@ -4,7 +4,7 @@ mod edits;
 mod endings;
 mod gates;
 mod honest;
-mod marker;
+pub mod marker;
 pub mod project;
 mod sandbox;
 mod sessions;

@@ -11,6 +11,7 @@
 #![allow(dead_code, unused_imports, reason = "each program that includes the rig uses a part of it")]
 
 mod app_server;
+mod chat;
 mod editor;
 mod file_server;
 mod files;
@@ -27,6 +28,7 @@ mod user;
 mod wait;
 
 pub use app_server::{AppServer, HookRun, Turn};
+pub use chat::{Chat, Posted, Reaction};
 pub use editor::Editor;
 pub use file_server::{Behaviour, FileServer};
 pub use files::{Snapshot, copy_tree, read, write, write_program};
