@@ -9,6 +9,8 @@ mod lsp;
 #[cfg(unix)]
 mod measure;
 #[cfg(unix)]
+mod sessions;
+#[cfg(unix)]
 mod start_up;
 #[cfg(unix)]
 #[path = "../../tests/e2e/support/mod.rs"]
@@ -26,6 +28,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("lsp", lsp::run),
     ("comments", comments::run),
     ("visual", visual::run),
+    ("sessions", sessions::run),
 ];
 
 #[cfg(unix)]

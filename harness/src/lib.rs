@@ -1,5 +1,6 @@
 //! What omo decides during a Codex turn. Knows no wire format.
 
+pub mod ask;
 pub mod check;
 pub mod comments;
 pub mod engine;
@@ -11,6 +12,7 @@ pub mod plan;
 pub mod prompt;
 pub mod rules;
 pub mod run;
+pub mod sessions;
 pub mod skills;
 pub mod source;
 pub mod structural;

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod ask;
 mod bundle;
 mod comments;
 mod doctor;
@@ -10,6 +11,7 @@ mod plan;
 mod progress;
 mod rules;
 mod runs;
+mod session;
 mod setup;
 mod sg;
 mod survey;
@@ -85,6 +87,11 @@ enum Command {
     /// Test notifications to Discord, Slack and Telegram, and see what was sent
     #[command(subcommand)]
     Notify(notify::NotifyCommand),
+    /// Search Codex's earlier sessions
+    #[command(subcommand)]
+    Session(session::SessionCommand),
+    /// Put a question to your own Claude or Gemini CLI, and save the answer
+    Ask(ask::Ask),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -157,6 +164,8 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Sg(sg) => sg.run(&Here::new(&layout)?, output),
         Command::Visual(visual) => visual.run(&Here::new(&layout)?, output),
         Command::Notify(verb) => verb.run(&Here::new(&layout)?, output),
+        Command::Session(session) => session.run(&Here::new(&layout)?, output),
+        Command::Ask(ask) => ask.run(&Here::new(&layout)?, output),
         Command::Completions { shell } => print_completions(shell).map(|()| true),
         Command::Version => output.print(&json!({ "version": VERSION }), |_| format!("omo {VERSION}")).map(|()| true),
         Command::Bundle(bundle) => bundle.run(output),

@@ -56,7 +56,9 @@ fn respond(
         Event::SessionStart { source, cwd } => {
             session_start::respond(layout, &plugin()?, &session_id, &cwd, source.as_deref())?
         }
-        Event::UserPromptSubmit { prompt, turn_id } => thread.turn()?.prompt(&prompt, &turn_id, &skills())?,
+        Event::UserPromptSubmit { prompt, turn_id, transcript_path } => {
+            thread.turn()?.prompt(&prompt, &turn_id, transcript_path.as_deref(), &skills())?
+        }
         Event::Stop { last_assistant_message } => thread.turn()?.stop(&last_assistant_message.unwrap_or_default())?,
         Event::PreToolUse(call) => return pre_tool_use::respond(&thread.turn()?, call),
         Event::PostToolUse { cwd, tool_input } => thread.turn()?.edited(&tool_input.command, &cwd, &skills())?,

@@ -26,6 +26,7 @@ pub enum Event {
         prompt: String,
         #[serde(default)]
         turn_id: String,
+        transcript_path: Option<PathBuf>,
     },
     SubagentStart {
         agent_id: String,

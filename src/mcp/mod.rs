@@ -5,6 +5,7 @@ mod lsp_tools;
 mod project_tools;
 mod rule_tools;
 mod run_tools;
+mod session_tools;
 mod shell_tools;
 mod structural_tools;
 mod tool;
@@ -78,6 +79,7 @@ impl Server {
                 lsp_tools::all(),
                 structural_tools::all(),
                 visual_tools::all(),
+                session_tools::all(),
                 shell_tools::all(),
             ]
             .into_iter()

@@ -1,6 +1,7 @@
 //! The real binary and the real Codex, driven by a scripted model. Run them with `scripts/test`.
 #![cfg(unix)]
 
+mod ask;
 mod bundle_route;
 mod comments;
 mod config;
@@ -24,10 +25,12 @@ mod release;
 mod rig;
 mod roles;
 mod rules_cli;
+mod sessions;
 mod shipped_text;
 mod source_route;
 mod structural;
 mod support;
+mod teammode;
 mod ultrawork;
 mod ulw_loop_cli;
 mod uninstall;

@@ -45,6 +45,11 @@ impl Lines {
     }
 }
 
+/// The text with its layout, and nothing that a terminal would act on.
+pub fn without_escapes(raw: &str) -> String {
+    ESCAPE.replace_all(raw, "").replace(|it| is_hidden(it) && it != '\n' && it != '\t', "")
+}
+
 fn plain(raw: &str) -> String {
     let mut line = String::new();
     for character in ESCAPE.replace_all(raw, "").chars() {

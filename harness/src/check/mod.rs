@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use excerpt::Excerpt;
 pub(crate) use lines::ESCAPE;
 use lines::Lines;
+pub use lines::without_escapes;
 use refusal::Refusal;
 use runners::Tally;
 pub use shell::{Shell, script_word};

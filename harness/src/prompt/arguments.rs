@@ -37,6 +37,17 @@ pub fn ulw_loop(rest: &str) -> Result<LoopRequest> {
     Ok(LoopRequest { brief, promise, strategy: strategy.unwrap_or_default(), needs_oracle: !no_review })
 }
 
+/// What follows counts such as `3:executor`, which the model reads in the prompt.
+pub fn without_head_counts(rest: &str) -> &str {
+    let (word, after) = rest.trim_start_matches(' ').split_once(' ').unwrap_or((rest.trim(), ""));
+    let is_count = word.split_once(':').is_some_and(|(count, role)| {
+        count.parse::<u8>().is_ok()
+            && role.starts_with(|first: char| first.is_ascii_alphabetic())
+            && !role.contains('\n')
+    });
+    if is_count { without_head_counts(after) } else { rest }
+}
+
 /// Outside double quotes and backticks, where it would be part of the task.
 fn flag_at(text: &str, flag: &str) -> Option<usize> {
     text.match_indices(flag).map(|(at, _)| at).take(100).find(|&at| {

@@ -10,6 +10,7 @@ mod prompt;
 mod session;
 mod stop;
 mod subagents;
+mod team;
 mod tools;
 mod transcript;
 
@@ -96,7 +97,7 @@ impl<'a> Turn<'a> {
             started.driver.update(|run| run.ultrawork = true)?;
         }
         self.update_session(|session| {
-            session.run = Some(started.driver.slot.clone());
+            (session.run, session.leads_a_team) = (Some(started.driver.slot.clone()), false);
             (session.unwatched, session.question, session.autopilot) = (None, None, false);
         })
     }

@@ -70,7 +70,8 @@ impl Opening<'_> {
         })?;
         if let Some(run) = run {
             reply.context.push(wording::briefing(&run));
-            let skill = if run.as_loop().is_some() { "ulw-loop" } else { "start-work" };
+            let alone = if run.as_loop().is_some() { "ulw-loop" } else { "start-work" };
+            let skill = if session.leads_a_team { "teammode" } else { alone };
             if start == Start::Compacted && run.state == State::Active && !session.ultrawork {
                 reply.context.push(format!("Its playbook is {}.", skills.file(skill).display()));
             }

@@ -1,5 +1,7 @@
 //! The user has sent a prompt. Only this starts or resumes execution.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::session::{Question, Session, Unwatched};
@@ -14,10 +16,11 @@ use crate::text;
 use crate::tree::Tree;
 
 /// Of these, only the first in a prompt counts.
-pub(super) const COMMANDS: [&str; 6] = ["ulw-plan", "start-work", "ulw-loop", "autoresearch", "autopilot", "cancel"];
+pub(super) const COMMANDS: [&str; 7] =
+    ["ulw-plan", "start-work", "ulw-loop", "teammode", "autoresearch", "autopilot", "cancel"];
 
 impl<'a> Turn<'a> {
-    pub fn prompt(&self, prompt: &str, turn_id: &str, skills: &Skills) -> Result<Reply> {
+    pub fn prompt(&self, prompt: &str, turn_id: &str, log: Option<&Path>, skills: &Skills) -> Result<Reply> {
         if self.from_subagent {
             return Ok(Reply::default());
         }
@@ -34,7 +37,7 @@ impl<'a> Turn<'a> {
         turn.switch_ultrawork(switch, skills, &mut reply)?;
         turn.switch_autopilot(command.map(|it| it.name == "autopilot"), only_plans)?;
         let obeyed = match command.filter(|it| !["ulw-plan", "autopilot"].contains(&it.name.as_str())) {
-            Some(command) => turn.obey(command, &mut reply),
+            Some(command) => turn.obey(command, log, &mut reply),
             None => turn.carry_on(prompt, turn_id, only_plans, &mut reply),
         };
         let is_wanted = |it: &&Invocation| obeyed.is_ok() || Some(*it) != command;
@@ -77,10 +80,12 @@ impl<'a> Turn<'a> {
         if is_on == was_on { Ok(()) } else { self.update_session(|session| session.autopilot = is_on) }
     }
 
-    fn obey(&self, command: &Invocation, reply: &mut Reply) -> Result<()> {
+    fn obey(&self, command: &Invocation, log: Option<&Path>, reply: &mut Reply) -> Result<()> {
         let open_run = || {
             self.read_session().and_then(|session| self.own_run(&session)).ok()?.filter(|(_, run)| run.state.is_open())
         };
+        let is_team = command.name == "teammode";
+        let rest = if is_team { arguments::without_head_counts(command.rest) } else { command.rest };
         let started = match command.name.as_str() {
             "cancel" => {
                 let driver = open_run().map_or_else(|| self.caller.find_run(None), |(driver, _)| Ok(driver))?;
@@ -90,19 +95,22 @@ impl<'a> Turn<'a> {
                 reply.context.push(format!("{}\nSay so, and do no more work on it.", wording::ending(&run)));
                 return Ok(());
             }
-            "start-work" => {
-                let arguments = arguments::start_work(command.rest)?;
+            name if name == "start-work" || (is_team && self.team_has_a_plan(rest, log)?) => {
+                let arguments = arguments::start_work(rest)?;
                 match open_run().filter(|_| arguments.plan.is_empty() && arguments.worktree.is_none()) {
                     Some((driver, _)) => driver.resume_for(self.session)?,
                     None => self.caller.start_plan(self.session, &arguments.plan, arguments.worktree.as_deref())?,
                 }
             }
-            _ => match arguments::ulw_loop(command.rest)? {
+            _ => match arguments::ulw_loop(rest)? {
                 request if request.brief.is_empty() => self.caller.resume_loop(self.session)?,
                 request => self.caller.start_loop(Some(self.session), request)?,
             },
         };
         self.take_on(&started)?;
+        if is_team {
+            self.update_session(|session| session.leads_a_team = true)?;
+        }
         tell_of(&started, reply);
         Ok(())
     }

@@ -19,6 +19,8 @@ use crate::text;
 pub struct Session {
     /// The run that it last started or resumed.
     pub run: Option<Slot>,
+    /// That run was armed with `$teammode`.
+    pub leads_a_team: bool,
     pub ultrawork: bool,
     /// The user typed `$autopilot`, which lets the model start one plan.
     pub autopilot: bool,

@@ -30,8 +30,16 @@ pub fn provider(transcript: &Path) -> Option<String> {
 
 /// The effort that the latest turn set, if it set one. `None` when that turn began too far back to tell.
 pub fn effort(transcript: &Path) -> Option<Option<String>> {
-    let tail = tail(transcript, 4096 * KB).ok()?;
-    Some(text(&tail.lines().rev().find_map(|line| payload(line, "turn_context"))?["effort"]))
+    Some(text(&latest_turn(transcript)?["effort"]))
+}
+
+/// False when the transcript does not tell.
+pub fn lacks_subagents(transcript: &Path) -> bool {
+    latest_turn(transcript).is_some_and(|turn| turn["multi_agent_version"] == "disabled")
+}
+
+fn latest_turn(transcript: &Path) -> Option<Value> {
+    tail(transcript, 4096 * KB).ok()?.lines().rev().find_map(|line| payload(line, "turn_context"))
 }
 
 fn payload(line: &str, kind: &str) -> Option<Value> {
