@@ -4,6 +4,7 @@ pub mod ask;
 pub mod check;
 pub mod comments;
 pub mod engine;
+mod front_matter;
 pub mod language;
 pub mod lsp;
 pub mod notice;

@@ -1,5 +1,6 @@
-//! The block between `---` lines. It only looks like YAML: editors write `globs: *.ts`, which YAML refuses.
+//! What a rule's front matter says.
 
+use crate::front_matter::{self, Field, uncommented, unquoted};
 use crate::text;
 
 #[derive(Debug, Default, PartialEq)]
@@ -9,41 +10,18 @@ pub struct FrontMatter {
     pub globs: Vec<String>,
 }
 
-const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
-
-/// Returns the body too. Lines end in `\n`, with no space before it.
+/// Returns the body too.
 pub fn split(text: &str) -> Result<(FrontMatter, &str), String> {
-    let is_fence = |line: &str| line.trim().len() >= 3 && line.trim().bytes().all(|byte| byte == b'-');
-    let mut lines = (1..).zip(text.split_inclusive('\n')).skip_while(|(_, line)| line.trim().is_empty());
-    if !lines.next().is_some_and(|(_, line)| is_fence(line)) {
-        return Ok((FrontMatter::default(), text));
-    }
-    let mut block = Vec::new();
-    while let Some((number, line)) = lines.next() {
-        if is_fence(line) {
-            let body_length: usize = lines.map(|(_, line)| line.len()).sum();
-            return Ok((read(&block)?, &text[text.len() - body_length..]));
-        }
-        if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
-            block.push((number, line));
-        }
-    }
-    Err("its front matter has no end; add a `---` line after the last key".to_owned())
+    let (block, body) = front_matter::split(text)?;
+    Ok((read(&block.fields)?, body))
 }
 
-struct Field<'a> {
-    line: usize,
-    key: String,
-    /// What follows the colon, then the lines that continue it.
-    values: Vec<&'a str>,
-}
-
-fn read(block: &[(usize, &str)]) -> Result<FrontMatter, String> {
+fn read(fields: &[Field]) -> Result<FrontMatter, String> {
     let mut matter = FrontMatter::default();
-    for Field { line, key, values } in fields(block)? {
+    for field @ Field { line, key, values, .. } in fields {
         match key.as_str() {
             "description" => matter.description = unquoted(values.join(" ").trim()).to_owned(),
-            "globs" | "paths" | "applyto" => matter.globs.extend(globs(&values)),
+            "globs" | "paths" | "applyto" => matter.globs.extend(globs(&field.comma_list())),
             "alwaysapply" => {
                 let value = values.join(" ");
                 matter.always = match unquoted(uncommented(&value)).to_lowercase().as_str() {
@@ -61,55 +39,8 @@ fn read(block: &[(usize, &str)]) -> Result<FrontMatter, String> {
     Ok(matter)
 }
 
-fn fields<'a>(block: &[(usize, &'a str)]) -> Result<Vec<Field<'a>>, String> {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let margin = block.first().map_or(0, |(_, line)| indent(line));
-    let mut fields: Vec<Field> = Vec::new();
-    for &(number, line) in block {
-        let content = line.trim();
-        let pair = content.split_once(':').map(|(key, value)| (unquoted(key.trim()), value.trim()));
-        let pair =
-            pair.filter(|(key, _)| key.starts_with(|first: char| first.is_alphanumeric() || "_$".contains(first)));
-        match (fields.last_mut(), pair) {
-            (Some(field), _) if indent(line) > margin => field.values.push(content),
-            (_, Some((key, value))) => {
-                let is_block_mark = [">", ">-", ">+", "|", "|-", "|+"].contains(&value);
-                let key = key.to_lowercase().replace(['_', '-', ' '], "");
-                fields.push(Field { line: number, key, values: vec![if is_block_mark { "" } else { value }] });
-            }
-            (Some(field), None) if content.starts_with('-') || field.values[0].starts_with('[') => {
-                field.values.push(content);
-            }
-            _ => return Err(format!("line {number} of its front matter is not of the form `key: value`")),
-        }
-    }
-    Ok(fields)
-}
-
-/// A scalar, a comma list, an inline list or a block list.
-fn globs(values: &[&str]) -> Vec<String> {
-    let lines = values.iter().enumerate().map(|(index, line)| match line.strip_prefix('-') {
-        Some(item) if index > 0 => uncommented(item),
-        _ => uncommented(line),
-    });
-    let joined = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(",");
-    let list = joined.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(&joined);
+fn globs(list: &str) -> Vec<String> {
     // Quotes do not protect a comma: Copilot's form is `applyTo: "*.ts,*.tsx"`.
     let items = super::glob::split_outside_groups(list, ',').into_iter().map(|item| unquoted(item.trim()).trim());
     items.filter(|item| !["", "null", "~"].contains(item)).map(str::to_owned).collect()
-}
-
-fn unquoted(value: &str) -> &str {
-    value.trim_matches(QUOTES)
-}
-
-fn uncommented(value: &str) -> &str {
-    let mut is_quoted = false;
-    for (at, found) in value.char_indices() {
-        is_quoted ^= QUOTES.contains(&found);
-        if found == '#' && !is_quoted && value[..at].chars().next_back().is_none_or(char::is_whitespace) {
-            return value[..at].trim();
-        }
-    }
-    value.trim()
 }
