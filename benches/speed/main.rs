@@ -9,6 +9,8 @@ mod lsp;
 #[cfg(unix)]
 mod measure;
 #[cfg(unix)]
+mod memory;
+#[cfg(unix)]
 mod sessions;
 #[cfg(unix)]
 mod start_up;
@@ -29,6 +31,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("comments", comments::run),
     ("visual", visual::run),
     ("sessions", sessions::run),
+    ("memory", memory::run),
 ];
 
 #[cfg(unix)]

@@ -3,10 +3,12 @@
 pub mod ask;
 pub mod check;
 pub mod comments;
+pub mod decisions;
 pub mod engine;
 mod front_matter;
 pub mod language;
 pub mod lsp;
+pub mod notes;
 pub mod notice;
 pub mod patch;
 pub mod plan;
@@ -23,4 +25,5 @@ pub mod tree;
 pub mod turn;
 pub mod views;
 pub mod visual;
+pub mod wiki;
 pub mod workspace;

@@ -106,17 +106,23 @@ impl Workspace {
     }
 
     pub fn append(&self, path: &str, contents: &[u8]) -> io::Result<()> {
-        let append = || {
+        named(path, self.open_to_append(path)?.write_all(contents))
+    }
+
+    /// Creates the file if need be.
+    pub fn open_to_append(&self, path: &str) -> io::Result<std::fs::File> {
+        let open = || {
             let (folder, name) = self.parent_of(path)?;
             let mut options = OpenOptions::new();
-            options.append(true).create(true).follow(FollowSymlinks::No).nonblock(true);
-            let mut file = regular(folder.open_with(name, &options)?)?;
+            // Windows locks a file only through a handle that can read it.
+            options.read(true).append(true).create(true).follow(FollowSymlinks::No).nonblock(true);
+            let file = regular(folder.open_with(name, &options)?)?;
             if file.metadata()?.nlink() > 1 {
                 return Err(io::Error::other("a hard link, which omo does not write through"));
             }
-            file.write_all(contents)
+            Ok(file.into_std())
         };
-        named(path, append())
+        named(path, open())
     }
 
     /// Renames a file within its folder.

@@ -32,7 +32,11 @@ impl Lock {
 
     /// `None` when someone else holds it.
     pub fn try_exclusive(path: &Path) -> io::Result<Option<Self>> {
-        let file = open(path)?;
+        Self::try_on(open(path)?)
+    }
+
+    /// Like `try_exclusive`, for a file that is open already.
+    pub fn try_on(file: File) -> io::Result<Option<Self>> {
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),

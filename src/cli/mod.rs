@@ -3,6 +3,7 @@
 mod ask;
 mod bundle;
 mod comments;
+mod decisions;
 mod doctor;
 mod lsp;
 mod notify;
@@ -19,6 +20,7 @@ mod ulw_loop;
 mod ulw_loop_input;
 mod ulw_loop_reply;
 mod visual;
+mod wiki;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -92,6 +94,12 @@ enum Command {
     Session(session::SessionCommand),
     /// Put a question to your own Claude or Gemini CLI, and save the answer
     Ask(ask::Ask),
+    /// Record and recall this project's decisions
+    #[command(subcommand)]
+    Decisions(decisions::DecisionsCommand),
+    /// Keep and search this project's Markdown notes
+    #[command(subcommand)]
+    Wiki(wiki::WikiCommand),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -166,6 +174,8 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Notify(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Session(session) => session.run(&Here::new(&layout)?, output),
         Command::Ask(ask) => ask.run(&Here::new(&layout)?, output),
+        Command::Decisions(verb) => verb.run(&Here::new(&layout)?, output),
+        Command::Wiki(verb) => verb.run(&Here::new(&layout)?, output),
         Command::Completions { shell } => print_completions(shell).map(|()| true),
         Command::Version => output.print(&json!({ "version": VERSION }), |_| format!("omo {VERSION}")).map(|()| true),
         Command::Bundle(bundle) => bundle.run(output),

@@ -26,7 +26,7 @@ pub fn read_file(path: &str) -> Result<String> {
     text.with_context(|| format!("cannot read {}", text::line(path, 200)))
 }
 
-fn json_flag<T: DeserializeOwned + Default>(flag: &str, value: Option<&str>) -> Result<T> {
+pub fn json_flag<T: DeserializeOwned + Default>(flag: &str, value: Option<&str>) -> Result<T> {
     let Some(value) = value else { return Ok(T::default()) };
     let text = if value.trim_start().starts_with(['{', '[']) { Ok(value.to_owned()) } else { read_file(value) };
     let parsed = text.and_then(|text| Ok(serde_json::from_str(&text)?));

@@ -2,6 +2,7 @@
 
 mod exit;
 mod lsp_tools;
+mod memory_tools;
 mod project_tools;
 mod rule_tools;
 mod run_tools;
@@ -30,7 +31,7 @@ use tool::Tool;
 
 /// Left out of `tools/list`, so that hooks can call it and the model cannot.
 const HOOK_TOOL: &str = "hook";
-const INSTRUCTIONS: &str = "plans, runs, rules, LSP, ast-grep, image diff";
+const INSTRUCTIONS: &str = "plans, runs, rules, LSP, ast-grep, image diff, memory";
 const HOOKS_OFF: &str = "Codex is not running omo's hooks, as happens after an upgrade, so nothing checks the end of \
     a turn. Tell the user to restart Codex and approve the hooks.";
 
@@ -80,6 +81,7 @@ impl Server {
                 structural_tools::all(),
                 visual_tools::all(),
                 session_tools::all(),
+                memory_tools::all(),
                 shell_tools::all(),
             ]
             .into_iter()
