@@ -6,6 +6,7 @@ mod hook;
 mod mcp;
 mod notify;
 mod shell;
+mod team;
 mod thread;
 
 use std::process::ExitCode;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use omo_harness::engine::Caller;
 use omo_harness::run::Actor;
+use omo_harness::team::WORKER_VARIABLE;
 use omo_harness::turn::Turn;
 use omo_host::Layout;
 use omo_settings::Settings;
@@ -60,8 +61,9 @@ impl<'a> Thread<'a> {
             cancelled: self.cancelled,
             settings: &self.settings,
         };
-        // Subagents share the root's session id, but not its thread.
-        Ok(Turn { caller, session: &self.session, thread: &self.id, from_subagent: self.id != self.session })
+        // Subagents share the root's session id, but not its thread. A team's worker has no user either.
+        let from_subagent = self.id != self.session || std::env::var_os(WORKER_VARIABLE).is_some();
+        Ok(Turn { caller, session: &self.session, thread: &self.id, from_subagent })
     }
 
     pub fn sandbox(&self) -> Result<&Sandbox> {

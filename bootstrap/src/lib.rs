@@ -14,7 +14,7 @@ pub mod plugin;
 pub mod progress;
 pub mod receipt;
 pub mod release;
-mod rpc;
+pub mod rpc;
 pub mod setup;
 pub mod tools;
 mod transcript;

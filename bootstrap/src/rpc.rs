@@ -31,6 +31,13 @@ impl Peer {
         Ok(Self { input, messages, last_id: 0, _process: process })
     }
 
+    /// Starts Codex's app server and greets it.
+    pub fn app_server(command: Command) -> Result<Self> {
+        let mut server = Self::start(command)?;
+        server.request("initialize", json!({ "clientInfo": { "name": "omo", "version": crate::VERSION } }))?;
+        server.notify("initialized").map(|()| server)
+    }
+
     pub fn notify(&mut self, method: &str) -> Result<()> {
         Ok(writeln!(self.input, "{}", json!({ "jsonrpc": "2.0", "method": method }))?)
     }

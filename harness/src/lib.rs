@@ -20,6 +20,7 @@ pub mod skills;
 pub mod source;
 pub mod structural;
 pub mod survey;
+pub mod team;
 pub mod text;
 pub mod tree;
 pub mod turn;

@@ -40,6 +40,12 @@ impl Workspace {
         Ok(Self { root, folder })
     }
 
+    /// Opens a root that was resolved earlier, unless a link has since been put in its way.
+    pub fn reopen(root: &Path) -> io::Result<Self> {
+        let workspace = Self::open(root)?;
+        if workspace.root == root { Ok(workspace) } else { named(root, Err(io::Error::other("is now a link"))) }
+    }
+
     /// The nearest folder from `start` up to its project's root that holds `.omo`, else `start` itself.
     pub fn around(start: &Path) -> io::Result<Self> {
         let start = named(start, dunce::canonicalize(start))?;

@@ -58,6 +58,11 @@ impl Layout {
         self.runtime().join("omo-language-servers")
     }
 
+    /// Teams' worktrees. Not in `data`, so that an uninstall takes no uncommitted work.
+    pub fn teams(&self) -> PathBuf {
+        self.codex_home.join("omo-teams")
+    }
+
     /// Codex's copies of the plugin, one folder per version. Never written by omo.
     pub fn plugin_cache(&self) -> PathBuf {
         self.join("plugins/cache").join(MARKETPLACE).join(PLUGIN_NAME)

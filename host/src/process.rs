@@ -227,6 +227,14 @@ pub fn detach(mut command: Command) -> io::Result<()> {
     Ok(())
 }
 
+/// It exists, and has not ended unreaped.
+pub fn is_alive(id: u32) -> bool {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+    let (mut system, pid) = (System::new(), Pid::from_u32(id));
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+    system.process(pid).is_some_and(|process| process.status() != ProcessStatus::Zombie)
+}
+
 /// A path as one word for sh, or for Git Bash. Commands for a terminal come from `hint`.
 pub fn shell_word(path: &Path) -> String {
     shell_words::quote(&path.to_string_lossy()).into_owned()

@@ -6,6 +6,7 @@ mod comments;
 mod decisions;
 mod doctor;
 mod lsp;
+mod mission;
 mod notify;
 mod output;
 mod plan;
@@ -16,6 +17,7 @@ mod session;
 mod setup;
 mod sg;
 mod survey;
+mod team;
 mod ulw_loop;
 mod ulw_loop_input;
 mod ulw_loop_reply;
@@ -71,6 +73,10 @@ enum Command {
     /// Work through goals that close only when their checks pass
     #[command(visible_alias = "ultragoal")]
     UlwLoop(Box<ulw_loop::UlwLoop>),
+    /// Have several Codex workers carry out a plan, each in a worktree, and merge what passes its checks
+    Team(team::Team),
+    /// Have one Codex worker go through a checklist, line by line
+    Mission(mission::Mission),
     /// Explain which rules apply to a file and why, or list them all
     Rules(rules::Explain),
     /// Ask a language server for errors, definitions, references or a rename
@@ -165,6 +171,8 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Cancel(name) => name.cancel(&Here::new(&layout)?, output),
         Command::Plan(plan) => plan.run(&Here::new(&layout)?, output),
         Command::UlwLoop(verb) => verb.run(&Here::new(&layout)?, output),
+        Command::Team(team) => team.run(&Here::new(&layout)?, output),
+        Command::Mission(mission) => mission.run(&Here::new(&layout)?, output),
         Command::Rules(rules) => rules.run(&layout, output),
         Command::Lsp(verb) => verb.run(&Here::new(&layout)?.caller(), output),
         Command::Comments(comments) => comments.run(&Here::new(&layout)?, output),

@@ -26,12 +26,15 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use crate::shell::Sandbox;
 use crate::thread::Thread;
 use tool::Tool;
 
 /// Left out of `tools/list`, so that hooks can call it and the model cannot.
 const HOOK_TOOL: &str = "hook";
 const INSTRUCTIONS: &str = "plans, runs, rules, LSP, ast-grep, image diff, memory";
+/// Unlisted too. It tells a team's coordinator which sandbox a thread has.
+pub const SANDBOX_TOOL: &str = "sandbox";
 const HOOKS_OFF: &str = "Codex is not running omo's hooks, as happens after an upgrade, so nothing checks the end of \
     a turn. Tell the user to restart Codex and approve the hooks.";
 
@@ -109,6 +112,9 @@ impl Shared {
             self.has_seen_a_hook.store(true, Ordering::Relaxed);
             let answer = crate::hook::run_tool(&self.layout, arguments, meta, &cancelled);
             return Ok(CallToolResult::success(vec![ContentBlock::text(answer)]));
+        }
+        if request.name == SANDBOX_TOOL && !meta.contains_key("callId") {
+            return Ok(CallToolResult::success(vec![ContentBlock::text(Sandbox::describe(&self.layout, meta))]));
         }
         let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name) else {
             return Err(ErrorData::invalid_params(format!("omo has no tool `{}`", request.name), None));

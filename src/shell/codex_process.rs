@@ -70,7 +70,7 @@ fn variable(entry: &OsString) -> Option<(String, String)> {
 }
 
 /// Before `--`, Codex takes no prompt and no value that begins with a dash, so neither is mistaken for a flag.
-fn environment_flags<'a>(mut options: impl Iterator<Item = &'a str>) -> Vec<String> {
+pub fn environment_flags<'a>(mut options: impl Iterator<Item = &'a str>) -> Vec<String> {
     let (mut flags, mut profile) = (Vec::new(), None);
     while let Some(option) = options.next() {
         let mut value_of = |short: &str, long: &str| match option.strip_prefix(short).or(option.strip_prefix(long))? {

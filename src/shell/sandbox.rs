@@ -12,7 +12,7 @@ use omo_host::{Layout, process};
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::codex_process::CodexProcess;
+use super::codex_process::{self, CodexProcess};
 use super::environment::{self, Environment, Ids};
 use super::network::{self, Network};
 use super::permissions::{Access, Permissions};
@@ -46,7 +46,7 @@ pub struct Sandbox {
 
 struct Launch {
     environment: Environment,
-    environment_flags: &'static [String],
+    environment_flags: Vec<String>,
     network: Network,
 }
 
@@ -71,6 +71,22 @@ impl Sandbox {
         )
     }
 
+    /// What `of_workers` needs, from inside the server that a thread has called.
+    pub fn describe(layout: &Layout, meta: &Map<String, Value>) -> String {
+        let codex = Self::of_call(layout, meta).ok().and_then(|sandbox| CodexProcess::parent(&sandbox.executable));
+        json!({ "meta": meta, "listens": codex.and_then(|codex| network::listens(codex.id)) }).to_string()
+    }
+
+    /// The sandbox of a Codex that this process starts with `flags`, and so in this process's environment.
+    pub fn of_workers(layout: &Layout, described: &Value, flags: &[String]) -> Result<Self> {
+        let mut sandbox = Self::of_call(layout, described["meta"].as_object().unwrap_or(&Map::new()))?;
+        // That link goes with the Codex that made it. Without one, `codex sandbox` uses its own.
+        sandbox.state["codexLinuxSandboxExe"].take();
+        let flags = codex_process::environment_flags(flags.iter().map(String::as_str));
+        let _ = sandbox.launch.set(Ok(sandbox.prepare(None, flags, || described["listens"].as_bool())?));
+        Ok(sandbox)
+    }
+
     /// Names the root thread, whose shell a subagent shares. A hook's call leaves it out of `_meta`.
     pub fn in_session(mut self, session: &str) -> Self {
         self.ids.session = Some(session.to_owned());
@@ -86,18 +102,26 @@ impl Sandbox {
     }
 
     fn launch(&self) -> Result<&Launch> {
-        let launch = self.launch.get_or_init(|| self.prepare().map_err(|error| format!("{error:#}")));
+        let launch = self.launch.get_or_init(|| {
+            let codex = CodexProcess::parent(&self.executable);
+            let flags = codex.map(|codex| codex.environment_flags.clone()).unwrap_or_default();
+            self.prepare(codex, flags, || network::listens(codex?.id)).map_err(|error| format!("{error:#}"))
+        });
         launch.as_ref().map_err(|cause| {
             anyhow!("Codex's sandbox did not start: {cause}\nMend that, or run `omo verify` in a terminal")
         })
     }
 
-    fn prepare(&self) -> Result<Launch> {
-        let codex = CodexProcess::parent(&self.executable);
+    fn prepare(
+        &self,
+        codex: Option<&CodexProcess>,
+        environment_flags: Vec<String>,
+        codex_listens: impl FnOnce() -> Option<bool>,
+    ) -> Result<Launch> {
         let mut launch = Launch {
             environment: Environment::find(self.layout.codex_home(), &self.executable, codex, &self.ids),
-            environment_flags: codex.map_or(&[], |codex| &codex.environment_flags),
-            network: Network::of(&self.permissions(), || network::listens(codex?.id)),
+            environment_flags,
+            network: Network::of(&self.permissions(), codex_listens),
         };
         // On Windows the sandbox's accounts belong to the user's Codex home, so a blank one cannot stand in for it.
         if launch.network == Network::PrivateLoopback
@@ -139,7 +163,7 @@ impl Sandbox {
         if Layout::default_codex_home().as_deref() != Some(self.layout.codex_home()) {
             command.env("CODEX_HOME", self.layout.codex_home());
         }
-        command.arg("sandbox").args(launch.environment_flags);
+        command.arg("sandbox").args(&launch.environment_flags);
         if launch.network == Network::PrivateLoopback {
             // Flags cannot take away the hosts that the user's settings allow. So one Codex reads those settings only to
             // filter the environment, and starts another that has none.

@@ -31,6 +31,7 @@ mod shipped_text;
 mod source_route;
 mod structural;
 mod support;
+mod team;
 mod teammode;
 mod ultrawork;
 mod ulw_loop_cli;

@@ -59,9 +59,7 @@ impl Codex<'_> {
     pub fn survey(&self) -> Result<Survey> {
         let mut command = self.command();
         command.arg("app-server");
-        let mut server = Peer::start(command)?;
-        server.request("initialize", json!({ "clientInfo": { "name": "omo", "version": crate::VERSION } }))?;
-        server.notify("initialized")?;
+        let mut server = Peer::app_server(command)?;
 
         let account = server.request("account/read", json!({}))?;
         let login = match (&account["account"], &account["requiresOpenaiAuth"]) {

@@ -2,6 +2,7 @@
 
 mod checking;
 pub mod goals;
+mod merged;
 pub(crate) mod report;
 mod start;
 pub mod status;
@@ -18,6 +19,7 @@ use anyhow::{Result, bail};
 use omo_host::Layout;
 use omo_settings::Settings;
 
+pub use checking::Interrupted;
 pub use start::{LoopRequest, Started};
 pub use stop::Stop;
 pub use store::{Slot, Store};
@@ -72,7 +74,7 @@ impl<'a> Caller<'a> {
 
     /// omo writes in a project only where the caller's own shell could.
     fn writable(&self, root: &Path, inside: &str) -> Option<Workspace> {
-        let workspace = Workspace::open(root).ok().filter(|workspace| workspace.root() == root)?;
+        let workspace = Workspace::reopen(root).ok()?;
         self.shell.can_write(&root.join(inside)).ok()?.then_some(workspace)
     }
 }
@@ -87,7 +89,10 @@ impl Driver<'_> {
             (result, before)
         };
         let ((result, before), run) = self.slot.update(change, |run, events| {
-            if let Some(workspace) = self.caller.writable(&run.workspace, ".omo") {
+            // A team leaves the user's checkout as it is.
+            if run.as_team().is_none()
+                && let Some(workspace) = self.caller.writable(&run.workspace, ".omo")
+            {
                 // A view is a courtesy. The model can break it, and that must not break the run.
                 let alone = Store::of(self.caller.layout, &run.workspace).lock_views();
                 let _ = alone.and_then(|_alone| views::publish(&workspace, run, events));
@@ -158,10 +163,8 @@ pub struct Synced {
     pub problem: Option<String>,
 }
 
-fn read_plan(root: &Path, path: &str) -> Result<plan::Plan> {
-    let workspace = Workspace::open(root)?;
-    anyhow::ensure!(workspace.root() == root, "{} is now a link", root.display());
-    let plan = plan::parse(&plan::read(&workspace, path)?);
+pub(crate) fn read_plan(root: &Path, path: &str) -> Result<plan::Plan> {
+    let plan = plan::parse(&plan::read(&Workspace::reopen(root)?, path)?);
     if plan.faults.iter().any(plan::Fault::is_fatal) {
         let faults: Vec<_> = plan.faults.iter().take(20).map(ToString::to_string).collect();
         bail!("{path} cannot be run:\n{}", faults.join("\n"));

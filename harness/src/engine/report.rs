@@ -2,7 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::run::team::Team;
 use crate::run::{Run, State, Task, TaskState, Verdict};
+use crate::team::status::TeamStatus;
 use crate::text;
 
 const MAX_ROWS: usize = 60;
@@ -43,15 +45,48 @@ pub fn plain(run: &Run) -> String {
                 format!("  {:width$}    {standing:<8}  {}  {}", "", text::line(&subject, 100), text::line(&note, 100));
             lines.push(line.trim_end().to_owned());
         }
+        lines.extend(job_lines(run, task).iter().map(|line| format!("  {:width$}    {line}", "")));
     }
     if let Some(more @ 1..) = run.tasks.len().checked_sub(MAX_ROWS) {
         lines.push(format!("  and {more} more tasks"));
     }
     lines.extend(remarks(run).iter().map(|remark| text::line(remark, 1000)));
-    if run.state == State::Complete {
-        lines.push(format!("Report: {}", path(run)));
+    match run.as_team() {
+        Some(team) => lines.extend(team_lines(run, team)),
+        None => lines.extend((run.state == State::Complete).then(|| format!("Report: {}", path(run)))),
     }
     lines.join("\n")
+}
+
+/// A mission's line may be a question, so its answer is shown.
+fn job_lines(run: &Run, task: &Task) -> Vec<String> {
+    let (job, attempts) = (&task.job, text::counted(task.attempts as usize, "attempt", "attempts"));
+    if job.is_unused() || task.attempts == 0 {
+        return Vec::new();
+    }
+    let mut lines = vec![format!("used      {} tokens, {:.1} s, {attempts}", job.tokens, job.millis as f64 / 1000.0)];
+    lines.extend((!task.claimed).then(|| format!("unmerged  {}", job.branch)));
+    if run.as_team().is_some_and(Team::is_mission) {
+        lines.extend(job.answer.lines().take(20).map(|line| format!("said      {}", text::line(line, 300))));
+    }
+    lines
+}
+
+fn team_lines(run: &Run, team: &Team) -> Vec<String> {
+    let budget = team.terms.token_budget.map(|budget| format!(" of {budget}")).unwrap_or_default();
+    let mut lines = vec![format!("Tokens: {}{budget}", team.tokens)];
+    if run.state == State::Active {
+        lines.extend(TeamStatus::of(team, run.state).workers.into_iter().map(|worker| {
+            let task = worker.task.map(|task| format!(", task {}", text::line(&task, 40))).unwrap_or_default();
+            format!("  {}: {}{task}", worker.name, worker.state)
+        }));
+    }
+    let take =
+        if run.is_all_merged() { format!("; to take it, run: git merge {}", team.branch) } else { String::new() };
+    lines.push(format!("Branch: {}{take}", team.branch));
+    let is_waiting = run.state.is_open() && run.state != State::Active;
+    lines.extend(is_waiting.then(|| format!("It is not complete; {}", super::wording::resume_team(run))));
+    lines
 }
 
 pub fn markdown(run: &Run) -> String {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use omo_host::process::shell_word;
 
-use super::{Caller, Driver, Store, accept, read_plan, sync};
+use super::{Caller, Driver, Store, accept, read_plan, sync, wording};
 use crate::run::{Actor, EventKind, Loop, Run, Source, State, Strategy};
 use crate::workspace::Workspace;
 use crate::{plan, text, views};
@@ -102,7 +102,12 @@ impl<'a> Caller<'a> {
         let file = match given.map_or_else(|| plan::find(&workspace, name).map(|path| workspace.root().join(path)), Ok)
         {
             Ok(file) => file,
-            Err(error) => return self.find_run(Some(name).filter(|name| !name.is_empty())).map_err(|_| error),
+            Err(error) => {
+                let driver = self.find_run(Some(name).filter(|name| !name.is_empty())).map_err(|_| error)?;
+                let run = driver.slot.load()?;
+                ensure!(run.as_team().is_none(), "{} is a team's; {}", run.name, wording::resume_team(&run));
+                return Ok(driver);
+            }
         };
         let (root, path) = match workspace.relative(&file) {
             Some(path) => (workspace.root().to_owned(), path),

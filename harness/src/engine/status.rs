@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use omo_host::Layout;
 use serde::Serialize;
 
-use super::{Store, report, sync};
+use super::{CheckResult, Slot, Store, report, sync};
 use crate::run::{Actor, Gate, Proof, Run, State, TaskState};
+use crate::team::status::{TeamStatus, notice_a_lost_coordinator};
 use crate::views;
 use crate::workspace::{Workspace, project_root};
 
@@ -28,11 +29,14 @@ pub struct RunStatus {
     pub state: State,
     pub reason: String,
     pub session: Option<String>,
+    pub started_at: Timestamp,
     pub updated_at: Timestamp,
     pub continuations: u32,
     pub tasks: Vec<TaskStatus>,
     /// Changes that wait for `omo plan accept`.
     pub proposals: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<TeamStatus>,
     #[serde(skip)]
     pub text: String,
 }
@@ -46,13 +50,27 @@ pub struct TaskStatus {
     pub checks: Vec<String>,
     /// The gates that it has yet to pass.
     pub lacks: Vec<Gate>,
+    /// Its first check that failed when it was last run.
+    pub failing: Option<CheckResult>,
+    #[serde(flatten)]
+    pub job: Option<JobStatus>,
+}
+
+/// What a team has spent on a task.
+#[derive(Debug, Serialize)]
+pub struct JobStatus {
+    pub merged: bool,
+    pub attempts: u32,
+    pub tokens: u64,
+    pub millis: u64,
+    pub answer: String,
 }
 
 pub fn of_project(layout: &Layout, cwd: &Path) -> Result<Status> {
     let (mut runs, mut warnings) = (Vec::new(), Vec::new());
     let mut last_damage = None;
     for slot in Store::of(layout, project_root(cwd)).slots() {
-        match slot.load() {
+        match load(&slot) {
             Ok(run) => runs.push(run),
             Err(error) => {
                 warnings.push(format!("{error:#}"));
@@ -67,7 +85,17 @@ pub fn of_project(layout: &Layout, cwd: &Path) -> Result<Status> {
     Ok(Status { is_complete, runs: runs.into_iter().map(RunStatus::of).collect(), warnings })
 }
 
+fn load(slot: &Slot) -> Result<Run> {
+    let mut run = slot.load()?;
+    notice_a_lost_coordinator(&mut run, slot);
+    Ok(run)
+}
+
 impl RunStatus {
+    pub fn at(slot: &Slot) -> Result<Self> {
+        load(slot).map(Self::of)
+    }
+
     pub fn of(mut run: Run) -> Self {
         if run.state.is_open() && run.owner.is_some() {
             sync(&mut run, Actor::Model);
@@ -79,12 +107,25 @@ impl RunStatus {
             proof: task.proof(&run.evidence),
             checks: task.spec.checks.clone(),
             lacks: task.lacks(),
+            failing: task.spec.checks.iter().find_map(|command| {
+                let receipt = run.evidence.latest(command).filter(|receipt| !receipt.passed())?;
+                Some(CheckResult::of(&task.spec.id, command, receipt, true))
+            }),
+            job: (!task.job.is_unused()).then(|| JobStatus {
+                merged: task.claimed,
+                attempts: task.attempts,
+                tokens: task.job.tokens,
+                millis: task.job.millis,
+                answer: task.job.answer.clone(),
+            }),
         };
         Self {
             tasks: run.tasks.iter().map(task).collect(),
             proposals: run.proposals.iter().map(|proposal| proposal.describe()).collect(),
             text: report::plain(&run),
             continuations: run.counters.continuations,
+            team: run.as_team().map(|team| TeamStatus::of(team, run.state)),
+            started_at: run.started_at,
             updated_at: run.updated_at,
             state: run.state,
             name: run.name,

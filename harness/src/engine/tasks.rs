@@ -151,10 +151,14 @@ impl Checking<'_> {
             ensure!(self.has_time_for(spec), wording::OUT_OF_TIME);
             self.check(spec, command)?;
         }
+        Ok(self.results(spec))
+    }
+
+    pub(super) fn results(&self, spec: &Spec) -> Vec<CheckResult> {
         let result = |command: &String| {
             Some(CheckResult::of(&spec.id, command, self.run.evidence.latest(command)?, !self.has_run(command)))
         };
-        Ok(spec.checks.iter().filter_map(result).collect())
+        spec.checks.iter().filter_map(result).collect()
     }
 }
 
@@ -205,7 +209,7 @@ fn fresh_artifact(checking: &Checking, path: &str, used_for: (&str, Gate)) -> Re
 
 fn read_artifact(run: &Run, path: &str) -> Result<(Artifact, SystemTime)> {
     let open_in = |root: &std::path::Path| {
-        let workspace = Workspace::open(root).ok().filter(|workspace| workspace.root() == root)?;
+        let workspace = Workspace::reopen(root).ok()?;
         let relative = workspace.relative(path.as_ref())?;
         Some((workspace.open_file(&relative).ok()?, relative))
     };

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::checking::Checking;
 use super::{Driver, report};
 use crate::check::Outcome;
+use crate::plan::Spec;
 use crate::run::gate::Next;
 use crate::run::{Actor, Gate, Proof, Receipt, Standing, State};
 
@@ -70,28 +71,11 @@ impl Driver<'_> {
             }
         })?;
         let specs: Vec<_> = checking.run.ordered().into_iter().map(|task| task.spec.clone()).collect();
-        // A check that rewrites a file makes earlier ones due again.
-        let is_due = |checking: &Checking, spec: &crate::plan::Spec| {
-            spec.checks.iter().any(|command| match checking.standing(spec, command) {
-                Standing::Due => {
-                    !checking.has_run(command) || checking.run.evidence.latest(command).is_none_or(Receipt::passed)
-                }
-                Standing::Passed(_) | Standing::Failed(_) => false,
-            })
-        };
-        while let Some(spec) = specs.iter().find(|spec| is_due(&checking, spec)) {
-            announce(&spec.id);
-            checking.check_task(spec, false)?;
-        }
+        let checks = checking.check_tasks(&specs, announce)?;
         self.drop_changed_artifacts(&mut checking)?;
         conclude(&mut checking, self.caller.actor)?;
 
         let run = &checking.run;
-        let result = |task: &str, command: &str| {
-            Some(CheckResult::of(task, command, run.evidence.latest(command)?, !checking.has_run(command)))
-        };
-        let checks: Vec<_> =
-            specs.iter().flat_map(|spec| spec.checks.iter().filter_map(|command| result(&spec.id, command))).collect();
         let unchecked =
             run.ordered().into_iter().filter(|task| task.spec.checks.is_empty() && task.requires(Gate::Checks));
         let without_checks: Vec<_> = unchecked.map(|task| task.spec.id.clone()).collect();
@@ -114,6 +98,26 @@ impl Driver<'_> {
             self.verify(false, &|_| ())?;
         }
         self.slot.load()
+    }
+}
+
+impl Checking<'_> {
+    /// Runs what is due for these tasks, past failures too, and returns every result.
+    pub(super) fn check_tasks(&mut self, specs: &[Spec], announce: &dyn Fn(&str)) -> Result<Vec<CheckResult>> {
+        // A check that rewrites a file makes earlier ones due again.
+        let is_due = |checking: &Self, spec: &Spec| {
+            spec.checks.iter().any(|command| match checking.standing(spec, command) {
+                Standing::Due => {
+                    !checking.has_run(command) || checking.run.evidence.latest(command).is_none_or(Receipt::passed)
+                }
+                Standing::Passed(_) | Standing::Failed(_) => false,
+            })
+        };
+        while let Some(spec) = specs.iter().find(|spec| is_due(self, spec)) {
+            announce(&spec.id);
+            self.check_task(spec, false)?;
+        }
+        Ok(specs.iter().flat_map(|spec| self.results(spec)).collect())
     }
 }
 

@@ -13,6 +13,9 @@ pub const REFUSED: &str = "the sandbox refused the check";
 /// Codex wraps and escapes a continuation, which must still arrive in under 2 KB.
 const MAX_CONTINUATION: usize = 1900;
 const WAY_OUT: &str = "If you cannot go on, call mcp__omo__run_end.";
+pub const PRIVATE_LOOPBACK: &str = "To give the sandbox a private loopback, put in Codex's config.toml: \
+    default_permissions = \"w\", features.network_proxy = true, permissions.w.extends = \":workspace\", \
+    permissions.w.network.enabled = true";
 pub const OUT_OF_TIME: &str = "the checks need more time than one Codex hook allows; run `omo verify` in a terminal";
 
 pub fn outcome(ran: &Ran) -> String {
@@ -110,7 +113,7 @@ fn call(tool: &str, task: &Task) -> String {
 fn how_to_pass(run: &Run, gates: &[Gate]) -> String {
     let how = |gate: &Gate| match (gate, &run.source) {
         (Gate::Reread, _) => "reread it with mcp__omo__task_start".to_owned(),
-        (Gate::Checks, Source::Plan { .. }) => "give it a `Verify:` line in the plan".to_owned(),
+        (Gate::Checks, Source::Plan { .. } | Source::Team(_)) => "give it a `Verify:` line in the plan".to_owned(),
         (Gate::Checks, Source::Loop(_)) => {
             "give it a check with mcp__omo__goals_declare({goals: [{id, checks}]})".to_owned()
         }
@@ -127,8 +130,7 @@ pub fn refused(run: &Run, command: &str, receipt: &Receipt) -> String {
     format!(
         "{REFUSED} `{}`: {}\n\
          Either run `omo verify {}` in your own terminal, or approve it when the model asks to run it; its receipts count for this run.\n\
-         Or give the sandbox a private loopback, in Codex's config.toml, and restart: default_permissions = \"w\", \
-         features.network_proxy = true, permissions.w.extends = \":workspace\", permissions.w.network.enabled = true",
+         Or restart with this. {PRIVATE_LOOPBACK}",
         text::line(command, 200),
         text::line(cause, 200),
         shell_word(run.name.as_ref())
@@ -154,6 +156,11 @@ pub fn ending(run: &Run) -> String {
     format!("omo: run {} is {}: {}{way_on}", text::line(&run.name, 80), run.state, run.reason)
 }
 
+pub fn resume_team(run: &Run) -> String {
+    let command = if run.as_team().is_some_and(|team| team.is_mission()) { "mission" } else { "team" };
+    format!("to go on with it, run: omo {command} resume {}", run.name)
+}
+
 pub fn still_open(run: &Run) -> String {
     format!("omo: run {} is still open, and no check was run. Send `continue` to go on.", text::line(&run.name, 80))
 }
@@ -174,6 +181,7 @@ pub fn briefing(run: &Run) -> String {
         Source::Plan { root, path } => {
             format!("omo run {} is {}, from the plan {}.", run.name, run.state, root.join(path).display())
         }
+        Source::Team(team) => format!("omo run {} is {}, on the branch {}.", run.name, run.state, team.branch),
         Source::Loop(it) => {
             format!("omo run {} is {}, for this task: {}", run.name, run.state, text::clip(&it.brief, 1500))
         }

@@ -78,7 +78,7 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-use pattern;
+pub(crate) use pattern;
 
 impl Plan {
     /// Every fault, or else a one-line summary.

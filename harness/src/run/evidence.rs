@@ -111,6 +111,10 @@ impl Evidence {
         self.receipts.insert(command.to_owned(), Receipt { ran, at, proven, trees });
     }
 
+    pub fn restore(&mut self, command: &str, earlier: &Self) {
+        self.receipts.extend(earlier.latest(command).map(|receipt| (command.to_owned(), receipt.clone())));
+    }
+
     /// Makes those checks due again, whatever the tree.
     pub fn expire(&mut self, which: impl Fn(&Receipt) -> bool) {
         self.receipts.values_mut().filter(|receipt| which(receipt)).for_each(|receipt| receipt.trees.clear());

@@ -8,6 +8,7 @@ mod reconcile;
 mod review;
 pub mod steering;
 mod task;
+pub mod team;
 
 use std::path::PathBuf;
 
@@ -74,6 +75,7 @@ pub enum Source {
         path: String,
     },
     Loop(Loop),
+    Team(Box<team::Team>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,14 +170,14 @@ impl Run {
     pub fn plan_file(&self) -> Option<PathBuf> {
         match &self.source {
             Source::Plan { root, path } => Some(root.join(path)),
-            Source::Loop(_) => None,
+            Source::Loop(_) | Source::Team(_) => None,
         }
     }
 
     pub fn as_loop(&self) -> Option<&Loop> {
         match &self.source {
             Source::Loop(settings) => Some(settings),
-            Source::Plan { .. } => None,
+            Source::Plan { .. } | Source::Team(_) => None,
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::team::Job;
 use super::{Actor, Evidence, Proof};
 use crate::plan::{Spec, Tier};
 
@@ -30,6 +31,9 @@ pub struct Task {
     pub superseded: bool,
     /// Gates that the settings ask of every task.
     pub also_requires: Vec<Gate>,
+    /// Only in a team's run.
+    #[serde(skip_serializing_if = "Job::is_unused")]
+    pub job: Job,
 }
 
 #[derive(

@@ -28,8 +28,8 @@ pub fn publish(workspace: &Workspace, run: &Run, events: &[Event]) -> Result<()>
             let lines = events.iter().map(|event| ledger::plan_line(run, path, session, event));
             files::append_lines(workspace, boulder::LEDGER, lines).and(entry)
         }
-        // `omo verify` leaves a CI checkout clean.
-        (Source::Plan { .. }, None) => Ok(()),
+        // `omo verify` and teams leave the checkout as it is.
+        (Source::Plan { .. }, None) | (Source::Team(_), _) => Ok(()),
     }
 }
 

@@ -38,6 +38,6 @@ pub use mcp::McpClient;
 pub use model::{Lane, Model};
 pub use ran::{Ran, feed, run};
 pub use request::Request;
-pub use step::{Step, call, computed, js, mcp, patch, say, shell, spawn, together};
+pub use step::{Step, call, computed, js, mcp, patch, refuse, say, shell, spawn, together};
 pub use user::User;
 pub use wait::{PATIENCE, wait_for, wait_until};

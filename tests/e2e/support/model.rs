@@ -22,9 +22,13 @@ pub struct Model {
     state: Arc<Mutex<State>>,
 }
 
+type Policy = dyn Fn(&Request) -> Step + Send + Sync;
+
 #[derive(Default)]
 struct State {
     scripts: HashMap<Lane, VecDeque<Step>>,
+    /// Answers when the script has run out.
+    policy: Option<Arc<Policy>>,
     requests: Vec<Request>,
 }
 
@@ -52,6 +56,11 @@ impl Model {
 
     pub fn script_lane(&self, lane: Lane, steps: impl IntoIterator<Item = Step>) {
         self.state.lock().unwrap().scripts.insert(lane, steps.into_iter().collect());
+    }
+
+    /// For threads that run side by side, whose requests come in no fixed order. It may block.
+    pub fn answer_with(&self, policy: impl Fn(&Request) -> Step + Send + Sync + 'static) {
+        self.state.lock().unwrap().policy = Some(Arc::new(policy));
     }
 
     pub fn steps_left(&self, lane: Lane) -> usize {
@@ -91,13 +100,16 @@ fn answer(mut incoming: tiny_http::Request, state: &Mutex<State>) -> std::io::Re
     let body = std::io::read_to_string(incoming.as_reader())?;
     let headers = incoming.headers().iter().map(|it| (it.field.to_string().to_lowercase(), it.value.to_string()));
     let request = Request { headers: headers.collect(), body: serde_json::from_str(&body)?, bytes: body.len() };
-    let step = {
+    let (step, policy) = {
         let mut state = state.lock().unwrap();
         state.requests.push(request.clone());
-        state.scripts.get_mut(&request.lane()).and_then(VecDeque::pop_front)
+        (state.scripts.get_mut(&request.lane()).and_then(VecDeque::pop_front), state.policy.clone())
     };
-    let reply = step.unwrap_or_else(|| say("done")).reply(&request);
+    let reply = step.or_else(|| Some(policy?(&request))).unwrap_or_else(|| say("done")).reply(&request);
     thread::sleep(reply.delay);
+    if let Some((status, body)) = &reply.refusal {
+        return incoming.respond(Response::from_string(body.to_string()).with_status_code(*status));
+    }
     let content_type = Header::from_bytes("Content-Type", "text/event-stream").unwrap();
     incoming.respond(Response::from_data(reply.event_stream()).with_header(content_type))
 }

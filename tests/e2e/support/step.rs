@@ -14,6 +14,8 @@ pub(super) struct Reply {
     items: Vec<Value>,
     tokens: u64,
     pub delay: Duration,
+    /// An HTTP status and its body, in place of an answer.
+    pub refusal: Option<(u16, Value)>,
 }
 
 /// An assistant message, which ends the turn.
@@ -59,13 +61,19 @@ pub fn js(script: impl AsRef<str>) -> Step {
     custom_call("exec", script.as_ref())
 }
 
+/// An error of the API, such as 429 with the type `rate_limit_exceeded`.
+pub fn refuse(status: u16, kind: &str) -> Step {
+    let body = json!({"error": {"type": kind, "code": kind, "message": kind}});
+    Step(Box::new(move |_| Reply { refusal: Some((status, body)), ..Reply::default() }))
+}
+
 /// Several steps in one response.
 pub fn together(steps: impl IntoIterator<Item = Step>) -> Step {
     let steps: Vec<_> = steps.into_iter().collect();
     Step(Box::new(|request| {
         steps.into_iter().map(|step| step.reply(request)).fold(Reply::default(), |mut all, one| {
             all.items.extend(one.items);
-            Reply { items: all.items, tokens: all.tokens.max(one.tokens), delay: all.delay + one.delay }
+            Reply { items: all.items, tokens: all.tokens.max(one.tokens), delay: all.delay + one.delay, refusal: None }
         })
     }))
 }
@@ -113,7 +121,7 @@ fn custom_call(name: &str, input: &str) -> Step {
 }
 
 fn item(item: Value) -> Step {
-    Step(Box::new(|_| Reply { items: vec![item], tokens: 10, delay: Duration::ZERO }))
+    Step(Box::new(|_| Reply { items: vec![item], tokens: 10, ..Reply::default() }))
 }
 
 fn new_id(kind: &str) -> String {
