@@ -86,7 +86,7 @@ fn start(user: &User, arguments: &[&str]) -> Running {
 }
 
 fn status(user: &User) -> Value {
-    user.omo(&["status", "--json"]).ok().json()["runs"][0].take()
+    user.omo(&["status", "--json"]).ok().json()["runs"][0].clone()
 }
 
 /// The process of the worker that has this task.
