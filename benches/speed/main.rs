@@ -18,6 +18,8 @@ mod start_up;
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
 #[cfg(unix)]
+mod team;
+#[cfg(unix)]
 mod visual;
 #[cfg(unix)]
 mod voice;
@@ -30,6 +32,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("lsp", lsp::run),
     ("comments", comments::run),
     ("visual", visual::run),
+    ("team", team::run),
     ("sessions", sessions::run),
     ("memory", memory::run),
 ];

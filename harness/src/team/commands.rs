@@ -214,10 +214,10 @@ impl Held<'_> {
     /// Returns a line for each that was kept.
     pub(super) fn remove_worktrees(&self) -> Result<Vec<String>> {
         let mut kept = Vec::new();
-        for (_, worktree) in self.worktrees()? {
+        for (holds, worktree) in self.worktrees()? {
             let path = worktree.path().display().to_string();
-            if !worktree.remove(&self.git)? {
-                kept.push(format!("{path} is kept: it holds a repository that is in no commit"));
+            if holds.is_some() || !worktree.remove(&self.git)? {
+                kept.push(format!("{path} is kept: it holds work that is in no commit"));
             }
         }
         // It stays if it holds a planner's plan.

@@ -130,17 +130,21 @@ impl<'a> Coordinator<'a> {
             self.plan(text)?;
         }
         // The last look at the whole may send a task back.
-        while !(self.is_stopped)() && self.slot.load()?.state == State::Active {
+        while self.goes_on()? {
             thread::scope(|scope| {
                 let executors = self.team.names(Role::Executor).into_iter();
                 let threads: Vec<_> = executors.map(|name| scope.spawn(move || self.keep_busy(&name))).collect();
                 threads.into_iter().try_for_each(|it| it.join().unwrap_or_else(|_| Err(anyhow!("a bug in omo"))))
             })?;
-            if !(self.is_stopped)() {
+            if self.goes_on()? {
                 self.conclude()?;
             }
         }
         Ok(())
+    }
+
+    fn goes_on(&self) -> Result<bool> {
+        Ok(!(self.is_stopped)() && self.slot.load()?.state == State::Active)
     }
 
     fn keep_busy(&self, executor: &str) -> Result<()> {

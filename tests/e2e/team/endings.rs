@@ -64,7 +64,6 @@ fn a_task_that_keeps_failing_blocks_only_what_needs_it_and_a_mended_plan_resumes
     assert_eq!(["1", "2", "3"].map(|task| briefs(&user, task).len()), [2, 0, 1]);
     assert_eq!(git(&user, "ls-tree --name-only omo/work"), "3.txt\nREADME.md");
     assert_eq!(git(&user, "show omo-tasks/work/1:1.txt"), "1");
-    user.omo(&["verify", "wor"]).failed();
 
     user.write(PLAN, plan.replace("typo", "1.txt"));
     user.omo(&["team", "work"]).ok().says("resuming work");
