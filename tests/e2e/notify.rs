@@ -280,3 +280,17 @@ fn codex_passes_every_variable_to_the_server() {
         assert!(manifest.contains(&format!("\"{name}\"")), "{name}");
     }
 }
+
+#[test]
+fn a_team_tells_of_each_ending_once() {
+    let (user, chat) = (User::new(), Chat::start());
+    turn_on(&user, &chat, &["slack"]);
+    user.write(PLAN_PATH, "## Todos\n- [ ] 1. Mark\n  Verify: `test -f marker`\n");
+    user.omo(&["team", "quoting", "--attempts", "1"]).failed();
+    wait_for_deliveries(&user, 1);
+    user.model.script([shell("touch marker")]);
+    user.omo(&["team", "resume"]).ok();
+    wait_for_deliveries(&user, 2);
+    let texts = slack_texts(&chat);
+    assert!(texts.len() == 2 && texts[0].contains("is blocked") && texts[1].contains("is complete"), "{texts:?}");
+}
