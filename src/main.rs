@@ -3,6 +3,7 @@
 mod ast_grep;
 mod cli;
 mod hook;
+mod hud;
 mod mcp;
 mod notify;
 mod shell;

@@ -5,6 +5,7 @@ mod bundle;
 mod comments;
 mod decisions;
 mod doctor;
+mod hud;
 mod lsp;
 mod mission;
 mod notify;
@@ -63,6 +64,8 @@ enum Command {
     Doctor,
     /// Show this project's runs and their evidence
     Status(runs::Status),
+    /// Show runs, tasks, workers and the failing check on one screen
+    Hud(hud::Hud),
     /// Run a plan's checks here, outside any sandbox; the receipts count for its open run
     Verify(runs::Verify),
     /// End an open run
@@ -167,6 +170,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Bootstrap(bootstrap) => bootstrap.run(&layout, output),
         Command::Doctor => doctor::run(&layout, output),
         Command::Status(status) => status.run(&Here::new(&layout)?, output),
+        Command::Hud(hud) => hud.run(&Here::new(&layout)?, output),
         Command::Verify(verify) => verify.run(&Here::new(&layout)?, output),
         Command::Cancel(name) => name.cancel(&Here::new(&layout)?, output),
         Command::Plan(plan) => plan.run(&Here::new(&layout)?, output),

@@ -11,6 +11,7 @@ mod doctor;
 mod downloads;
 mod edges;
 mod gate;
+mod hud;
 mod install;
 mod kills;
 mod lazycodex;

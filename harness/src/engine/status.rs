@@ -17,6 +17,9 @@ use crate::workspace::{Workspace, project_root};
 pub struct Status {
     /// Newest first. Those known only from a project's files come last.
     pub runs: Vec<RunStatus>,
+    /// How many more were left unread.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub older: usize,
     pub warnings: Vec<String>,
     /// The newest run is complete, and none that cannot be read is newer.
     #[serde(skip)]
@@ -67,9 +70,17 @@ pub struct JobStatus {
 }
 
 pub fn of_project(layout: &Layout, cwd: &Path) -> Result<Status> {
+    of_latest(layout, cwd, usize::MAX)
+}
+
+/// Reads only the `most` runs that were written last.
+pub fn of_latest(layout: &Layout, cwd: &Path, most: usize) -> Result<Status> {
+    let mut slots = Store::of(layout, project_root(cwd)).slots();
+    slots.sort_by_cached_key(|slot| std::cmp::Reverse(slot.written_at().ok()));
+    let older = slots.len().saturating_sub(most);
     let (mut runs, mut warnings) = (Vec::new(), Vec::new());
     let mut last_damage = None;
-    for slot in Store::of(layout, project_root(cwd)).slots() {
+    for slot in slots.into_iter().take(most) {
         match load(&slot) {
             Ok(run) => runs.push(run),
             Err(error) => {
@@ -79,10 +90,17 @@ pub fn of_project(layout: &Layout, cwd: &Path) -> Result<Status> {
         }
     }
     runs.sort_by_key(|run| std::cmp::Reverse(run.updated_at));
-    runs.extend(views::foreign(&Workspace::around(cwd)?, &runs));
+    // The files of an unread run would pass for another tool's.
+    if older == 0 {
+        runs.extend(views::foreign(&Workspace::around(cwd)?, &runs));
+    }
     let is_complete =
         runs.first().is_some_and(|run| run.state == State::Complete && last_damage < Some(run.updated_at));
-    Ok(Status { is_complete, runs: runs.into_iter().map(RunStatus::of).collect(), warnings })
+    Ok(Status { is_complete, runs: runs.into_iter().map(RunStatus::of).collect(), older, warnings })
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 fn load(slot: &Slot) -> Result<Run> {
