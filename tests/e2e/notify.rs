@@ -283,7 +283,7 @@ fn codex_passes_every_variable_to_the_server() {
 
 #[test]
 fn a_team_tells_of_each_ending_once() {
-    let (user, chat) = (User::new(), Chat::start());
+    let (user, chat) = (User::new(), Chat::start([]));
     turn_on(&user, &chat, &["slack"]);
     user.write(PLAN_PATH, "## Todos\n- [ ] 1. Mark\n  Verify: `test -f marker`\n");
     user.omo(&["team", "quoting", "--attempts", "1"]).failed();
