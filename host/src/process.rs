@@ -11,6 +11,8 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 
 const POLL: Duration = Duration::from_millis(20);
 const MAX_CAPTURED: usize = 64 << 20;
+const KILL: &str = "kill -s KILL 0";
+const WARN_THEN_KILL: &str = "kill -s TERM 0; sleep 1; kill -s KILL 0";
 
 /// A child and everything that it starts. Dropping it ends them all, and so does this process's death.
 #[derive(Debug)]
@@ -21,6 +23,10 @@ pub struct Tree {
 
 impl Tree {
     pub fn spawn(command: Command) -> io::Result<Self> {
+        Self::spawn_watched(command, KILL)
+    }
+
+    fn spawn_watched(command: Command, at_our_death: &str) -> io::Result<Self> {
         let program = command.get_program().to_string_lossy().into_owned();
         let mut wrapped = CommandWrap::from(command);
         #[cfg(unix)]
@@ -29,7 +35,7 @@ impl Tree {
         wrapped.wrap(process_wrap::std::KillOnDrop).wrap(process_wrap::std::JobObject);
         let named = |error: io::Error| io::Error::new(error.kind(), format!("cannot start {program}: {error}"));
         let child = wrapped.spawn().map_err(named)?;
-        Ok(Self { watchdog: watchdog(child.id()), child })
+        Ok(Self { watchdog: watchdog(child.id(), at_our_death), child })
     }
 
     pub fn id(&self) -> u32 {
@@ -62,16 +68,16 @@ impl Drop for Tree {
 /// Joins a process group and kills it when a pipe from us closes, which even SIGKILL does.
 /// `None` if the group has ended already.
 #[cfg(unix)]
-fn watchdog(group: u32) -> Option<Child> {
+fn watchdog(group: u32, kill: &str) -> Option<Child> {
     use std::os::unix::process::CommandExt;
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]).env_clear().current_dir("/");
+    command.args(["-c", &format!("trap '' HUP INT TERM; read -r _; {kill}")]).env_clear().current_dir("/");
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     command.process_group(group.try_into().ok()?).spawn().ok()
 }
 
 #[cfg(not(unix))]
-fn watchdog(_: u32) -> Option<Child> {
+fn watchdog(_: u32, _: &str) -> Option<Child> {
     None
 }
 
@@ -153,6 +159,12 @@ pub fn stream(
 pub fn start(mut command: Command, input: Stdio) -> io::Result<Tree> {
     command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
     Tree::spawn(command)
+}
+
+/// Like `start`, for a program that holds lock files. If this process dies, it gets a second to remove them.
+pub fn start_gently(mut command: Command, input: Stdio) -> io::Result<Tree> {
+    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
+    Tree::spawn_watched(command, WARN_THEN_KILL)
 }
 
 /// Input for a program that may read it late or never. Unlike an argument, it has no size limit and is not public.
@@ -270,6 +282,18 @@ mod tests {
         // All that the tree sees of our death.
         drop(tree.watchdog.as_mut().unwrap().stdin.take());
         assert_eq!(tree.stdout().unwrap().read(&mut [0]).unwrap(), 0);
+    }
+
+    #[test]
+    fn a_gently_started_program_tidies_up_when_its_owner_dies() {
+        let script = "trap 'echo tidied; exit' TERM; echo; sleep 600 & wait";
+        let mut tree = start_gently(sh(script), Stdio::null()).unwrap();
+        let mut said = tree.stdout().unwrap();
+        said.read_exact(&mut [0]).unwrap();
+        drop(tree.watchdog.as_mut().unwrap().stdin.take());
+        let mut words = [0; 6];
+        said.read_exact(&mut words).unwrap();
+        assert_eq!(&words, b"tidied");
     }
 
     #[test]

@@ -71,7 +71,7 @@ impl Git {
         command.envs(self.folder.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
         command.env("GIT_TERMINAL_PROMPT", "0").arg("-C").arg(&self.folder).arg("--no-optional-locks");
         command.args(self.settings.iter().flat_map(|setting| ["-c", setting])).args(arguments);
-        let git = process::start(command, process::input(input)?).context("a team needs git")?;
+        let git = process::start_gently(command, process::input(input)?).context("a team needs git")?;
         Ok(process::collect(git, LIMIT)?)
     }
 
