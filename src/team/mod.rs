@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use omo_bootstrap::rpc::Peer;
 use omo_bootstrap::tools::Tool;
 use omo_harness::check::Shell;
@@ -55,14 +55,22 @@ impl Agency for Codex<'_> {
             let environment = json!({ "CODEX_HOME": self.layout.codex_home() });
             let server = json!({ "command": std::env::current_exe()?, "args": ["mcp"], "env": environment });
             let settings = json!({ "cwd": folder, "ephemeral": true, "config": { "mcp_servers.omo_team": server } });
-            let thread = codex.request("thread/start", settings)?["thread"]["id"].take();
+            let started = codex.request("thread/start", settings)?;
+            let thread = &started["thread"]["id"];
             let call = json!({ "threadId": thread, "server": "omo_team", "tool": crate::mcp::SANDBOX_TOOL });
             let answer = codex.request("mcpServer/tool/call", call)?;
             let described = serde_json::from_str(answer["content"][0]["text"].as_str().unwrap_or_default())?;
-            Sandbox::of_workers(self.layout, &described, &self.arguments.settings)
+            let sandbox = Sandbox::of_workers(self.layout, &described, &self.arguments.settings)?;
+            anyhow::Ok((sandbox, started["approvalPolicy"] == "untrusted"))
         };
         let hint = "Codex did not say which sandbox its workers get; see that `codex exec` works with these arguments";
-        Ok(Box::new(ask().context(hint)?))
+        let (sandbox, asks_first) = ask().context(hint)?;
+        ensure!(
+            !asks_first,
+            "Codex's config.toml marks this project untrusted, so each command of a worker would need an approval that \
+             nobody can give. Trust the project there, and resume"
+        );
+        Ok(Box::new(sandbox))
     }
 
     fn work(&self, shift: Shift) -> Result<Outcome> {

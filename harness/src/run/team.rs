@@ -207,11 +207,14 @@ impl Run {
     }
 
     /// Gives each new task a branch of its own. Ids change when a plan is edited, and branches must not.
-    pub fn name_branches(&mut self) {
+    pub fn name_branches(&mut self, existing: &[&str]) {
         for index in 0..self.tasks.len() {
             if self.tasks[index].job.is_unused() {
                 let mut branch = format!("omo-tasks/{}/{}", self.name, text::slug(&self.tasks[index].spec.id, 40));
-                while branch.ends_with('/') || self.tasks.iter().any(|task| task.job.branch == branch) {
+                while branch.ends_with('/')
+                    || existing.contains(&branch.as_str())
+                    || self.tasks.iter().any(|task| task.job.branch == branch)
+                {
                     branch.push('x');
                 }
                 self.tasks[index].job.branch = branch;

@@ -18,8 +18,8 @@ pub fn work(run: &Run, team: &Team, task: &Task) -> String {
     let mut parts = vec![
         format!(
             "You are one worker of a team, in a git worktree of your own. Do only this task. Leave your changes \
-             uncommitted: omo commits them, merges them with the others' and runs the checks there. Never weaken a test \
-             or a check. {ALONE}"
+             uncommitted: omo commits them, merges them with the others' and runs the checks there. What git ignores, \
+             or is in a submodule or a nested repository, does not get there. Never weaken a test or a check. {ALONE}"
         ),
         described(task),
         background(run, team),

@@ -89,7 +89,7 @@ impl<'a> Caller<'a> {
         let mut run = Run::new(&name, workspace, Source::Team(Box::new(team.clone())), Timestamp::now());
         run.folder = folder.components().collect();
         if !matches!(team.work, Work::Request { .. }) {
-            planning::read_tasks(&mut run, Actor::User)?;
+            planning::read_tasks(&mut run, &git, Actor::User)?;
         }
         let notes = uncommitted_work(&git, &team)?.into_iter().collect();
         git.move_branch(&team.branch, None, Some(&team.base))?;
@@ -110,7 +110,7 @@ impl<'a> Caller<'a> {
         found.cloned().with_context(|| {
             let (kind, known) = (if is_mission { "mission" } else { "team" }, runs.iter().map(|(_, run)| &run.name));
             let named = wanted.map(|name| format!(" `{}`", text::line(name, 200))).unwrap_or_default();
-            format!("no {kind}{named} has run here; those that have: {}", text::listed(known, 10))
+            format!("no {kind}{named} has run here; the teams and missions here are: {}", text::listed(known, 10))
         })
     }
 
@@ -187,13 +187,13 @@ impl Held<'_> {
         self.driver.slot.load()?.as_team().cloned().context("this run is no team's")
     }
 
-    fn reopen(self, changes: Changes, also: impl FnOnce(&mut Run) -> Result<()>) -> Result<Self> {
+    fn reopen(mut self, changes: Changes, also: impl FnOnce(&mut Run) -> Result<()>) -> Result<Self> {
         let mut run = self.driver.slot.load()?;
         also(&mut run)?;
         let mut team = self.team()?;
         // A file that is gone leaves the tasks as they were.
         if team.file().exists() {
-            planning::read_tasks(&mut run, Actor::User)?;
+            planning::read_tasks(&mut run, &self.git, Actor::User)?;
         }
         let marked = |aside: &SetAside| team.is_mission() && aside.reason.starts_with(MARKED);
         let marks: Vec<_> = run.tasks.iter().map(|task| task.set_aside.clone().filter(marked)).collect();
@@ -204,6 +204,10 @@ impl Held<'_> {
             if task.claimed && task.lacks().iter().any(|gate| briefs::QA_GATES.contains(gate)) {
                 (task.claimed, task.job.stage) = (false, Stage::ToDo);
             }
+        }
+        // A set-up command runs only in a new worktree.
+        if changes.setup.is_some() && changes.setup != team.terms.setup {
+            self.notes = self.remove_worktrees()?;
         }
         changes.apply(&mut team);
         run.source = Source::Team(Box::new(team));

@@ -60,7 +60,15 @@ fn ending(run: &Run, team: &Team, tree: &dyn Fingerprints) -> (State, String) {
             let lacking = tasks.iter().map(|(task, gates)| {
                 format!("{} (no {})", task.spec.id, text::listed(gates.iter().map(ToString::to_string), 5))
             });
-            (State::NeedsDecision, format!("all is merged, but unverified: {}", text::listed(lacking, 10)))
+            let remedy = if team.is_mission() {
+                format!(
+                    "Give each a Verify command, or vouch for it: omo mission mark {} --task N --status done",
+                    run.name
+                )
+            } else {
+                "Give each what it lacks, and resume".to_owned()
+            };
+            (State::NeedsDecision, format!("all is merged, but unverified: {}\n{remedy}", text::listed(lacking, 10)))
         }
         Next::AskToAccept(tasks) => {
             let ids = text::listed(tasks.iter().map(|task| &task.spec.id), 20);

@@ -26,8 +26,10 @@ impl Coordinator<'_> {
         if !unresolved.is_empty() {
             let why = format!(
                 "it conflicts with the team's work in {}:\nResolve each conflict so that both sides' purpose is kept. \
-                 In the markers, HEAD is the team's side.",
-                text::listed(&unresolved, 30)
+                 In the markers, HEAD is the team's side. A binary, deleted or renamed file has no markers and holds \
+                 only one side: compare `git show {tip}:<path>`, the team's, with `git show {}:<path>`, this task's.",
+                text::listed(&unresolved, 30),
+                work.as_ref().unwrap_or(&tip)
             );
             self.driver().try_update(|run| run.task_mut(id).map(|task| task.job.conflicts = unresolved))?;
             return send_back(&why);

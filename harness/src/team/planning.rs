@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use omo_host::files;
 
 use super::coordinator::Coordinator;
+use super::git::Git;
 use super::{Outcome, briefs, mission};
 use crate::engine::read_plan;
 use crate::plan;
@@ -11,7 +12,7 @@ use crate::run::team::{Doing, Role, Stage};
 use crate::run::{Actor, Run};
 
 /// Brings the run in line with its file.
-pub fn read_tasks(run: &mut Run, author: Actor) -> Result<()> {
+pub fn read_tasks(run: &mut Run, git: &Git, author: Actor) -> Result<()> {
     let team = run.as_team().context("this run is no team's")?;
     let file = team.file();
     let items: Vec<_> = if team.is_mission() {
@@ -25,6 +26,8 @@ pub fn read_tasks(run: &mut Run, author: Actor) -> Result<()> {
         let (folder, name) = file.parent().zip(file.file_name()).context("a plan is a file")?;
         read_plan(folder, &name.to_string_lossy())?.items.into_iter().map(|item| (item.spec, item.ticked)).collect()
     };
+    // Another task in the same place, or with the same check, must inherit neither its work nor its being done.
+    run.tasks.retain(|task| items.iter().any(|(spec, _)| spec.title == task.spec.title));
     // Here a task is claimed by being merged, so a tick only has its checks tried before any worker is.
     run.reconcile(items.iter().map(|(spec, _)| (spec.clone(), false)).collect(), author);
     for (task, (_, ticked)) in run.tasks.iter_mut().zip(items) {
@@ -32,7 +35,8 @@ pub fn read_tasks(run: &mut Run, author: Actor) -> Result<()> {
             (task.job.stage, task.reread) = (Stage::ToMerge, true);
         }
     }
-    run.name_branches();
+    let existing = git.run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/omo-tasks"])?;
+    run.name_branches(&existing.lines().collect::<Vec<_>>());
     Ok(())
 }
 
@@ -59,7 +63,7 @@ impl Coordinator<'_> {
 
     fn adopt(&self, planner: &str, plan: &str) -> Result<()> {
         files::write_atomic(&self.team.file(), plan)?;
-        self.driver().try_update(|run| read_tasks(run, Actor::Model))?;
+        self.driver().try_update(|run| read_tasks(run, self.git, Actor::Model))?;
         self.rest(planner)?;
         self.say(&format!("the plan is {}", self.team.file().display()));
         // The planner chose these checks, so they count only once they are seen failing.

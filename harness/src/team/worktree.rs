@@ -94,9 +94,9 @@ impl Worktree {
         Ok((merged, conflicts))
     }
 
-    /// Keeps one that holds a repository of a worker's making, which no commit has. Returns whether it is gone.
+    /// Keeps one that holds work in a nested repository, which no commit has. Returns whether it is gone.
     pub fn remove(self, repository: &Git) -> Result<bool> {
-        if self.changed()?.iter().any(|name| name.ends_with(b"/")) {
+        if self.changed()?.iter().any(|name| name.ends_with(b"/")) || self.has_files_in_place_of_a_submodule()? {
             return Ok(false);
         }
         files::remove(&marker(self.path()))?;
@@ -105,10 +105,23 @@ impl Worktree {
         repository.run(&[&flags[..], &[self.path().as_os_str()]].concat()).map(|_| true)
     }
 
+    fn has_files_in_place_of_a_submodule(&self) -> Result<bool> {
+        let entries = self.git.names(&["ls-files", "-z", "--stage"])?;
+        let mut submodules = (entries.iter().filter(|entry| entry.starts_with(b"160000 ")))
+            .filter_map(|entry| Some(self.path().join(String::from_utf8_lossy(entry).split_once('\t')?.1)));
+        Ok(submodules.any(|folder| !folder.join(".git").exists() && !files::children(&folder).is_empty()))
+    }
+
     /// Not `git add`, which would run git inside a nested repository, under that one's config.
     fn stage(&self) -> Result<()> {
         let mut names = self.changed()?;
-        names.retain(|name| !name.ends_with(b"/"));
+        // Git refuses these names, and drops them itself as it adds the link that took their folder's place.
+        let is_behind_a_link = |name: &[u8]| {
+            let name = PathBuf::from(String::from_utf8_lossy(name).as_ref());
+            let mut folders = name.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+            folders.any(|folder| self.path().join(folder).is_symlink())
+        };
+        names.retain(|name| !name.ends_with(b"/") && !is_behind_a_link(name));
         if !names.is_empty() {
             let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
             self.git.feed(&update, &names.join(&0))?;

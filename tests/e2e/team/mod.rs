@@ -1,5 +1,6 @@
 //! Teams and missions, with the real Codex as each worker.
 
+mod edits;
 mod endings;
 mod journey;
 mod missions;

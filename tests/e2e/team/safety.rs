@@ -40,6 +40,15 @@ fn a_read_only_sandbox_is_named_before_any_token_is_spent() {
 }
 
 #[test]
+fn an_untrusted_project_is_named_before_any_token_is_spent() {
+    let user = User::new();
+    user.edit_config(|config| config.replace(r#""trusted""#, r#""untrusted""#));
+    write_plan(&user, 1);
+    user.omo(&["team", "work"]).failed().says("marks this project untrusted");
+    assert!(user.model.requests().is_empty());
+}
+
+#[test]
 fn ignored_dependencies_are_copied_and_never_committed() {
     let user = User::new();
     user.write(".gitignore", "node_modules/\n.env\ntarget/\n.venv/\n");
@@ -65,6 +74,7 @@ fn a_set_up_command_runs_only_on_the_users_own_commit() {
     user.write(PLAN, "## Todos\n- [ ] 1. A\n  Verify: `test -f 1.txt -a -f deps`\n- [ ] 2. B\n  Blocked by: 1\n  Verify: `test -f 2.txt`\n");
     workers(&user, Brief::writes_its_file);
     user.omo(&["team", "work", "--setup", "echo no registry; exit 3"]).failed().says("no registry");
+    user.omo(&["team", "resume", "--setup", "true", "--attempts", "1"]).failed().says("task 1 failed");
     user.omo(&["team", "resume", "--setup", "test ! -f 1.txt && touch deps"]).ok();
     assert_eq!(git(&user, "ls-tree --name-only omo/work"), "1.txt\n2.txt\nREADME.md");
 }
