@@ -96,7 +96,7 @@ impl Worktree {
 
     /// Keeps one that holds work in a nested repository, which no commit has. Returns whether it is gone.
     pub fn remove(self, repository: &Git) -> Result<bool> {
-        if self.changed()?.iter().any(|name| name.ends_with(b"/")) || self.has_files_in_place_of_a_submodule()? {
+        if self.changed()?.iter().any(|name| name.ends_with(b"/")) || self.has_work_in_a_submodule()? {
             return Ok(false);
         }
         files::remove(&marker(self.path()))?;
@@ -105,11 +105,15 @@ impl Worktree {
         repository.run(&[&flags[..], &[self.path().as_os_str()]].concat()).map(|_| true)
     }
 
-    fn has_files_in_place_of_a_submodule(&self) -> Result<bool> {
+    /// By file times, because git would run under the submodule's own config.
+    fn has_work_in_a_submodule(&self) -> Result<bool> {
+        let prepared = fs_err::metadata(marker(self.path()))?.modified()?;
+        let is_newer =
+            |entry: walkdir::DirEntry| entry.metadata().ok().and_then(|it| it.modified().ok()) > Some(prepared);
         let entries = self.git.names(&["ls-files", "-z", "--stage"])?;
         let mut submodules = (entries.iter().filter(|entry| entry.starts_with(b"160000 ")))
             .filter_map(|entry| Some(self.path().join(String::from_utf8_lossy(entry).split_once('\t')?.1)));
-        Ok(submodules.any(|folder| !folder.join(".git").exists() && !files::children(&folder).is_empty()))
+        Ok(submodules.any(|folder| walkdir::WalkDir::new(folder).into_iter().flatten().any(is_newer)))
     }
 
     /// Not `git add`, which would run git inside a nested repository, under that one's config.

@@ -102,3 +102,14 @@ fn a_branch_that_the_user_has_checked_out_is_not_moved() {
     user.omo(&["team", "resume"]).ok();
     assert_eq!(briefs(&user, "1").len(), 2);
 }
+
+#[test]
+fn work_inside_a_submodule_is_not_deleted() {
+    let user = User::new();
+    git(&user, "clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib && git commit -qm Lib");
+    write_plan(&user, 1);
+    workers(&user, |brief| brief.does("touch 1.txt && echo mine >lib/README.md"));
+    let setup = "git -c protocol.file.allow=always submodule update --init";
+    user.omo(&["team", "1", "work", "--setup", setup]).ok().says("executor-1 is kept");
+    assert_eq!(user.sh("cat ../.codex/omo-teams/*/*/lib/README.md").ok().stdout, "mine\n");
+}
