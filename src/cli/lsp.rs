@@ -23,6 +23,7 @@ pub enum LspCommand {
     Status,
     /// List the problems in a file or folder; fails on an error, or a file that could not be checked
     Diagnostics {
+        /// A file or folder
         #[arg(default_value = ".")]
         path: PathBuf,
         /// The least that is listed: error, warning, information, hint or all
@@ -43,6 +44,7 @@ pub enum LspCommand {
     },
     /// Outline a file, or search the names of its project
     Symbols {
+        /// A source file; for the workspace scope, any file of its project
         file: PathBuf,
         /// document or workspace
         #[arg(long, default_value = "document")]
@@ -50,6 +52,7 @@ pub enum LspCommand {
         /// Part of a name
         #[arg(long)]
         query: Option<String>,
+        /// The most symbols to show
         #[arg(long)]
         limit: Option<usize>,
     },
@@ -60,6 +63,7 @@ pub enum LspCommand {
     Rename {
         #[command(flatten)]
         at: At,
+        /// The name to give it
         new_name: String,
     },
     /// Install the servers that this project needs, and try each
@@ -68,6 +72,7 @@ pub enum LspCommand {
 
 #[derive(Args)]
 pub struct At {
+    /// The file in which the name stands
     file: PathBuf,
     /// From 1
     line: u32,

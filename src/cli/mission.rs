@@ -57,8 +57,10 @@ enum Verb {
         /// Its id or number
         #[arg(long)]
         task: String,
+        /// `pending` brings a line back
         #[arg(long, value_parser = PossibleValuesParser::new(Mark::VARIANTS).try_map(|name| name.parse::<Mark>()))]
         status: Mark,
+        /// Why, for the record
         #[arg(long, default_value = "", hide_default_value = true)]
         reason: String,
     },

@@ -35,7 +35,10 @@ pub struct Team {
 #[derive(Subcommand)]
 enum Verb {
     /// Show a team's tasks, workers and tokens
-    Status { name: Option<String> },
+    Status {
+        /// The team's name (default: the newest)
+        name: Option<String>,
+    },
     /// Go on with a team's unfinished tasks
     Resume {
         /// The team's name (default: the newest), and new counts of roles
@@ -45,7 +48,10 @@ enum Verb {
         terms: Terms,
     },
     /// Stop a team and remove its worktrees; all its work stays on branches
-    Shutdown { name: Option<String> },
+    Shutdown {
+        /// The team's name (default: the newest)
+        name: Option<String>,
+    },
 }
 
 #[derive(Args)]

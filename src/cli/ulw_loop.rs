@@ -58,6 +58,7 @@ enum Verb {
     },
     /// Add a goal, or with --goal-id add checks to one
     AddGoal {
+        /// An existing goal, to add the checks to
         #[arg(long, value_name = "ID", requires = "check", conflicts_with_all = ["title", "objective"])]
         goal_id: Option<String>,
         #[command(flatten)]
@@ -70,12 +71,16 @@ enum Verb {
     RecordEvidence {
         #[command(flatten)]
         goal: GoalId,
+        /// As `criteria` lists it, such as C001
         #[arg(long, value_name = "ID")]
         criterion_id: String,
+        /// What came of it
         #[arg(long, value_name = "pass|fail|blocked", value_parser = note_status)]
         status: NoteStatus,
+        /// What you saw
         #[arg(long, allow_hyphen_values = true)]
         evidence: String,
+        /// Anything else worth keeping
         #[arg(long, allow_hyphen_values = true)]
         notes: Option<String>,
     },
@@ -108,8 +113,10 @@ struct GoalId {
 
 #[derive(Args)]
 struct NewGoal {
+    /// The new goal, in a few words
     #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
+    /// What must be true once it is met
     #[arg(long, allow_hyphen_values = true)]
     objective: Option<String>,
     /// A shell command that exits 0 once the goal is met (repeatable)
@@ -142,6 +149,7 @@ struct Create {
 struct Checkpoint {
     #[command(flatten)]
     goal: GoalId,
+    /// `complete` runs its checks; the others set it aside
     #[arg(long)]
     status: Ending,
     /// For the ledger; for failed or blocked, the reason

@@ -96,8 +96,10 @@ pub struct Steer {
     /// The goal to split, reword or supersede
     #[arg(long, value_name = "ID", aliases = ["target-goal-id", "target-goal-ids"], value_delimiter = ',')]
     goal_id: Vec<String>,
+    /// The new or reworded goal's title
     #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
+    /// What must be true once that goal is met
     #[arg(long, allow_hyphen_values = true)]
     objective: Option<String>,
     /// The goals to split into or to put in its place: [{"title", "objective", "checks"}]

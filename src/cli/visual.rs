@@ -13,7 +13,9 @@ use super::runs::Here;
 pub enum VisualCommand {
     /// Compare two PNG or JPEG files
     ImageDiff {
+        /// The image as it should be
         reference: PathBuf,
+        /// The image as it is
         actual: PathBuf,
         /// Also draw the differences, in this PNG file
         #[arg(long)]
@@ -21,6 +23,7 @@ pub enum VisualCommand {
     },
     /// Find overflow and crooked borders in a terminal capture
     TuiCheck {
+        /// A text file, such as the output of `tmux capture-pane -p`
         capture: PathBuf,
         /// The terminal's width
         #[arg(long, default_value_t = visual::DEFAULT_COLUMNS)]

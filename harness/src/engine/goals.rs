@@ -98,7 +98,7 @@ impl<'a> Caller<'a> {
         best.ok_or_else(|| {
             let whose = session.map(|id| format!(" for session {}", text::line(id, 120))).unwrap_or_default();
             let headline =
-                format!("there is no loop{whose} here, and no goals.json that can be read; make one with create-goals");
+                format!("there is no loop{whose} here, and no goals.json that can be read; make one with `omo ulw-loop create-goals`");
             Refusal::error("no_loop", headline, Vec::new())
         })
     }
@@ -273,7 +273,8 @@ pub fn criteria_of(run: &Run, id: &str) -> Result<Vec<Map<String, Value>>> {
 }
 
 fn ensure_open(run: &Run) -> Result<()> {
-    let headline = || format!("the loop {} is {}; make a new one with create-goals", run.name, run.state);
+    let headline =
+        || format!("the loop {} is {}; make a new one with `omo ulw-loop create-goals`", run.name, run.state);
     run.state.is_open().then_some(()).ok_or_else(|| Refusal::error("loop_ended", headline(), Vec::new()))
 }
 
