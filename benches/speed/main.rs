@@ -11,6 +11,8 @@ mod measure;
 #[cfg(unix)]
 mod memory;
 #[cfg(unix)]
+mod peers;
+#[cfg(unix)]
 mod sessions;
 #[cfg(unix)]
 mod start_up;
@@ -26,6 +28,7 @@ mod voice;
 
 #[cfg(unix)]
 const GROUPS: &[(&str, fn())] = &[
+    ("peers", peers::run),
     ("start-up", start_up::run),
     ("gate", gate::run),
     ("voice", voice::run),

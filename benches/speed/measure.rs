@@ -24,8 +24,12 @@ pub fn compare(runs: usize, cases: &mut [Case]) {
     cases.iter().zip(samples).for_each(|((name, _), samples)| print_row(name, samples));
 }
 
-pub fn print_row(name: &str, mut samples: Vec<Duration>) {
-    samples.sort();
-    let at = |percent: usize| samples[(samples.len() - 1) * percent / 100].as_secs_f64() * 1000.0;
+pub fn print_row(name: &str, samples: Vec<Duration>) {
+    print_millis(name, samples.iter().map(|sample| sample.as_secs_f64() * 1000.0).collect());
+}
+
+pub fn print_millis(name: &str, mut samples: Vec<f64>) {
+    samples.sort_by(f64::total_cmp);
+    let at = |percent: usize| samples[((samples.len() - 1) * percent + 50) / 100];
     println!("  {name:<62}{:>10.2}{:>10.2}{:>10.2}{:>6}", at(50), at(10), at(90), samples.len());
 }

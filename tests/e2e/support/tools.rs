@@ -63,7 +63,7 @@ pub fn shared(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
     folder
 }
 
-fn installed(name: &str) -> PathBuf {
+pub fn installed(name: &str) -> PathBuf {
     let tools = env::var_os("OMO_TEST_TOOLS").map_or_else(|| repository().join("target/test-tools"), PathBuf::from);
     let path = tools.join(name);
     assert!(path.exists(), "{} is missing; run the tests with scripts/test", path.display());
