@@ -20,6 +20,8 @@ mod start_up;
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
 #[cfg(unix)]
+mod surface;
+#[cfg(unix)]
 mod team;
 #[cfg(unix)]
 mod visual;
@@ -35,6 +37,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("lsp", lsp::run),
     ("comments", comments::run),
     ("visual", visual::run),
+    ("surface", surface::run),
     ("team", team::run),
     ("sessions", sessions::run),
     ("memory", memory::run),
