@@ -1,6 +1,7 @@
 //! The MCP server: the model's tools, and the hooks that need the thread's sandbox.
 
 mod exit;
+mod hooks_off;
 mod lsp_tools;
 mod memory_tools;
 mod project_tools;
@@ -13,11 +14,9 @@ mod tool;
 mod visual_tools;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use omo_bootstrap::binaries;
-use omo_bootstrap::plugin::Plugin;
 use omo_host::Layout;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverRequestMethod, DiscoverResult,
@@ -28,6 +27,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::shell::Sandbox;
 use crate::thread::Thread;
+use hooks_off::HookWatch;
 use tool::Tool;
 
 /// Left out of `tools/list`, so that hooks can call it and the model cannot.
@@ -35,8 +35,6 @@ const HOOK_TOOL: &str = "hook";
 const INSTRUCTIONS: &str = "plans, runs, rules, LSP, ast-grep, image diff, memory";
 /// Unlisted too. It tells a team's coordinator which sandbox a thread has.
 pub const SANDBOX_TOOL: &str = "sandbox";
-const HOOKS_OFF: &str = "Codex is not running omo's hooks, as happens after an upgrade, so nothing checks the end of \
-    a turn. Tell the user to restart Codex and approve the hooks.";
 
 pub fn serve(layout: Layout) -> Result<()> {
     let _in_use = binaries::hold_own(&layout);
@@ -67,15 +65,13 @@ struct Server(Arc<Shared>);
 struct Shared {
     layout: Layout,
     tools: Vec<Tool>,
-    plugin_at_start: Option<String>,
-    has_seen_a_hook: AtomicBool,
+    hooks: HookWatch,
 }
 
 impl Server {
     fn new(layout: Layout) -> Self {
         Self(Arc::new(Shared {
-            plugin_at_start: plugin_digest(&layout),
-            has_seen_a_hook: AtomicBool::new(false),
+            hooks: HookWatch::default(),
             tools: [
                 run_tools::all(),
                 rule_tools::all(),
@@ -95,13 +91,9 @@ impl Server {
     }
 }
 
-fn plugin_digest(layout: &Layout) -> Option<String> {
-    Plugin::installed(layout)?.digest().ok()
-}
-
 impl Shared {
     fn call(
-        &self,
+        self: &Arc<Self>,
         request: CallToolRequestParams,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResult, ErrorData> {
@@ -109,7 +101,10 @@ impl Shared {
         let arguments = request.arguments.unwrap_or_default().into();
         // Only the model's calls have a call id.
         if request.name == HOOK_TOOL && !meta.contains_key("callId") {
-            self.has_seen_a_hook.store(true, Ordering::Relaxed);
+            if self.hooks.note_hook() {
+                let shared = self.clone();
+                std::thread::spawn(move || shared.hooks.learn_plugin(&shared.layout).is_some());
+            }
             let answer = crate::hook::run_tool(&self.layout, arguments, meta, &cancelled);
             return Ok(CallToolResult::success(vec![ContentBlock::text(answer)]));
         }
@@ -119,13 +114,13 @@ impl Shared {
         let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name) else {
             return Err(ErrorData::invalid_params(format!("omo has no tool `{}`", request.name), None));
         };
-        let result =
-            crate::hook::catch_panic(|| tool.call(&Thread::new(&self.layout, meta, None, &cancelled), arguments));
-        // The prompt's hook comes before any call from the session's own thread.
-        let is_from_root = meta.get("sessionId").is_some_and(|session| meta.get("threadId") == Some(session));
-        let hook_was_skipped = is_from_root && !self.has_seen_a_hook.load(Ordering::Relaxed);
-        let warning = (hook_was_skipped || plugin_digest(&self.layout) != self.plugin_at_start)
-            .then(|| ContentBlock::text(HOOKS_OFF));
+        // Hashing the plugin takes as long as most tools do, so it goes on beside them.
+        let (result, warning) = std::thread::scope(|scope| {
+            let warning = scope.spawn(|| self.hooks.warning(&self.layout, meta));
+            let thread = Thread::new(&self.layout, meta, None, &cancelled);
+            (crate::hook::catch_panic(|| tool.call(&thread, arguments)), warning.join().ok().flatten())
+        });
+        let warning = warning.map(ContentBlock::text);
         let content = |text: String| [ContentBlock::text(text)].into_iter().chain(warning).collect();
         Ok(match result {
             Ok(text) => CallToolResult::success(content(text)),

@@ -94,6 +94,13 @@ impl Permissions {
         }
     }
 
+    /// As the usual profiles do. A path then need not be looked at.
+    pub fn reads_everything(&self) -> bool {
+        let Self::Managed { file_system: FileSystem::Restricted { entries }, .. } = self else { return false };
+        entries.iter().all(|entry| entry.access != Access::Deny)
+            && entries.iter().any(|entry| matches!(entry.path, Place::Special { value: Special::Root }))
+    }
+
     /// For an absolute path, which need not exist.
     pub fn access(&self, path: &Path) -> Access {
         match self {

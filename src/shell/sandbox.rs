@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use omo_harness::check::Shell;
@@ -19,6 +19,7 @@ use super::permissions::{Access, Permissions};
 use super::{git_bash, keeper};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
+const REHEARSAL_HOLDS: Duration = Duration::from_secs(30);
 
 /// Codex's own warnings are dropped, while the command's stderr goes round it on another descriptor.
 const SET_STDERR_ASIDE: &str = r#"exec "$@" 3>&2 2>/dev/null"#;
@@ -38,6 +39,7 @@ pub struct Sandbox {
     layout: Layout,
     executable: PathBuf,
     state: Value,
+    permissions: Arc<Permissions>,
     cwd: PathBuf,
     ids: Ids,
     /// Worked out for the first command, and shared with clones.
@@ -61,6 +63,7 @@ impl Sandbox {
                 executable: meta.get("codex/sandbox-launcher")?["codexExecutable"].as_str()?.into(),
                 cwd: Url::parse(state["sandboxCwd"].as_str()?).ok()?.to_file_path().ok()?,
                 state: state.clone(),
+                permissions: Arc::new(Permissions::read(&state["permissionProfile"])),
                 ids: Ids { thread: text("threadId"), session: text("sessionId") },
                 launch: Arc::default(),
             })
@@ -97,10 +100,6 @@ impl Sandbox {
         &self.cwd
     }
 
-    fn permissions(&self) -> Permissions {
-        Permissions::read(&self.state["permissionProfile"])
-    }
-
     fn launch(&self) -> Result<&Launch> {
         let launch = self.launch.get_or_init(|| {
             let codex = CodexProcess::parent(&self.executable);
@@ -121,7 +120,7 @@ impl Sandbox {
         let mut launch = Launch {
             environment: Environment::find(self.layout.codex_home(), &self.executable, codex, &self.ids),
             environment_flags,
-            network: Network::of(&self.permissions(), codex_listens),
+            network: Network::of(&self.permissions, codex_listens),
         };
         // On Windows the sandbox's accounts belong to the user's Codex home, so a blank one cannot stand in for it.
         if launch.network == Network::PrivateLoopback
@@ -130,9 +129,22 @@ impl Sandbox {
             launch.network = Network::Off;
         }
         if launch.network != Network::PrivateLoopback {
-            self.rehearse(&launch)?;
+            self.rehearse_now_and_then(&launch)?;
         }
         Ok(launch)
+    }
+
+    /// Entering costs as much as a quick tool, so a burst of calls with one sandbox shares a rehearsal.
+    fn rehearse_now_and_then(&self, launch: &Launch) -> Result<()> {
+        static LAST: Mutex<Option<(String, Instant)>> = Mutex::new(None);
+        let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        let way_in = format!("{} {} {:?}", self.executable.display(), self.state, launch.network);
+        let is_fresh = last().as_ref().is_some_and(|(way, at)| *way == way_in && at.elapsed() < REHEARSAL_HOLDS);
+        if !(is_fresh && self.executable.exists()) {
+            self.rehearse(launch)?;
+            *last() = Some((way_in, Instant::now()));
+        }
+        Ok(())
     }
 
     /// Enters the sandbox once, so that a fault of Codex's is never taken for a check's result.
@@ -214,11 +226,11 @@ impl Shell for Sandbox {
     }
 
     fn can_write(&self, folder: &Path) -> Result<bool> {
-        Ok(self.permissions().access(&self.cwd.join(folder)) == Access::Write)
+        Ok(self.permissions.access(&self.cwd.join(folder)) == Access::Write)
     }
 
     fn can_read(&self, path: &Path) -> bool {
-        self.permissions().access(&self.cwd.join(path)) != Access::Deny
+        self.permissions.reads_everything() || self.permissions.access(&self.cwd.join(path)) != Access::Deny
     }
 
     fn limits_network(&self) -> bool {

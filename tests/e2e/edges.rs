@@ -44,3 +44,24 @@ fn the_server_hides_the_hook_tool_survives_bad_calls_and_ends_with_its_input() {
     assert!(server.call("hook", event, user.hook_meta("s")).to_string().contains("<ultrawork-mode>"));
     assert!(server.rpc.close().success());
 }
+
+#[test]
+fn codex_has_nothing_to_warn_of_in_the_plugin() {
+    let user = User::with_omo();
+    let ran = user.codex(&["exec", "hello"]).ok();
+    assert!(!ran.stderr.contains(user.plugin_root().to_str().unwrap()), "{ran}");
+}
+
+#[test]
+fn a_tool_says_so_once_the_plugin_has_changed_under_the_session() {
+    let user = User::with_omo();
+    let (skill, status) = (user.plugin_root().join("skills/wiki/SKILL.md"), || mcp("omo", "plan_check", json!({})));
+    let change = computed(move |_| {
+        write(skill, "Edited.");
+        status()
+    });
+    user.model.script([status(), change]);
+    user.exec("check the plan").ok();
+    let warned = user.model.last_request().tool_outputs().into_iter().map(|it| it.contains("approve the hooks"));
+    assert_eq!(warned.collect::<Vec<_>>(), [false, true]);
+}
