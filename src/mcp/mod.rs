@@ -1,5 +1,6 @@
 //! The MCP server: the model's tools, and the hooks that need the thread's sandbox.
 
+mod arguments;
 mod exit;
 mod hooks_off;
 mod lsp_tools;

@@ -1,12 +1,13 @@
 //! One of the model's tools: its listing, and a handler with typed arguments.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::arguments::refusal;
 use crate::thread::Thread;
 
 type Handler = Box<dyn Fn(&Thread, Value) -> Result<String> + Send + Sync>;
@@ -30,8 +31,8 @@ impl Tool {
         handler: fn(&Thread, A) -> Result<String>,
     ) -> Self {
         let handler: Handler = Box::new(move |thread, arguments| {
-            let expected = || format!("{name} takes {}", Value::from(schema_of::<A>()));
-            handler(thread, A::deserialize(arguments).with_context(expected)?)
+            let refuse = |error| refusal(name, &schema_of::<A>().into(), &arguments, &error);
+            handler(thread, A::deserialize(&arguments).map_err(refuse)?)
         });
         Self { name, description, read_only: false, schema: schema_of::<A>, handler }
     }
