@@ -6,6 +6,7 @@ mod hook;
 mod hud;
 mod mcp;
 mod notify;
+mod other_hooks;
 mod shell;
 mod team;
 mod thread;

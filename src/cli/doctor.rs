@@ -5,9 +5,13 @@ use omo_bootstrap::doctor::{self, Status};
 use omo_host::Layout;
 
 use super::output::{Output, status_row};
+use crate::other_hooks;
 
-pub fn run(layout: &Layout, output: Output) -> Result<bool> {
-    let mut diagnosis = doctor::run(layout);
+pub fn run(layout: &Layout, run_hooks: bool, output: Output) -> Result<bool> {
+    let project = std::env::current_dir().unwrap_or_else(|_| layout.codex_home().to_owned());
+    let mut diagnosis = doctor::run(layout, &project);
+    let others = diagnosis.hooks.as_ref().map(|hooks| other_hooks::check(layout, &project, hooks, run_hooks));
+    diagnosis.checks.extend(others);
     diagnosis.checks.extend(super::notify::check(layout));
     output.print(&diagnosis, |diagnosis| {
         let rows: String = diagnosis

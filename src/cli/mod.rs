@@ -61,7 +61,11 @@ enum Command {
     /// Run the set-up again, in the foreground
     Bootstrap(setup::Bootstrap),
     /// Say what is set up, what is missing and how to mend it
-    Doctor,
+    Doctor {
+        /// Also run and time the approved SessionStart hooks that are not omo's
+        #[arg(long)]
+        run_hooks: bool,
+    },
     /// Show this project's runs and their evidence
     Status(runs::Status),
     /// Show runs, tasks, workers and the failing check on one screen
@@ -168,7 +172,7 @@ fn run(Cli { json, dry_run, command }: Cli) -> Result<bool> {
         Command::Uninstall(uninstall) => uninstall.run(&layout, dry_run, output),
         _ if dry_run => anyhow::bail!("a leading --dry-run goes with `install` or `uninstall`; nothing was done"),
         Command::Bootstrap(bootstrap) => bootstrap.run(&layout, output),
-        Command::Doctor => doctor::run(&layout, output),
+        Command::Doctor { run_hooks } => doctor::run(&layout, run_hooks, output),
         Command::Status(status) => status.run(&Here::new(&layout)?, output),
         Command::Hud(hud) => hud.run(&Here::new(&layout)?, output),
         Command::Verify(verify) => verify.run(&Here::new(&layout)?, output),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use omo_host::{Layout, process};
 
-pub use survey::{Hook, Login, Survey, Trust};
+pub use survey::{Hook, Hooks, Login, Survey, Trust};
 
 use crate::binaries;
 use crate::tools::Found;

@@ -27,7 +27,7 @@ fn oh_my_codex(facts: &Facts, survey: Option<&Survey>) -> Check {
     {
         return clash(&format!("plugin {id}")).hint(format!("codex plugin remove {}", TERMINAL.word(id.as_ref())));
     }
-    let mut hooks = survey.into_iter().flat_map(|survey| &survey.hooks);
+    let mut hooks = survey.into_iter().flat_map(|survey| &survey.at_home.loaded);
     if let Some(hook) =
         hooks.find(|hook| hook.enabled && hook.command.as_ref().is_some_and(|command| command.contains("oh-my-codex")))
     {

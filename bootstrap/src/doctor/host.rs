@@ -88,7 +88,7 @@ fn hooks(facts: &Facts, survey: &Survey, codex: &str) -> Check {
     if facts.plugin.is_none() {
         Pending.check("hooks", "there are none until the plugin is installed").hint(facts.omo("install"))
     } else if ours.is_empty() {
-        let problems: String = survey.hook_problems.iter().map(|problem| format!("; {problem}")).collect();
+        let problems: String = survey.at_home.problems.iter().map(|problem| format!("; {problem}")).collect();
         Failed
             .check("hooks", format!("Codex loads none of omo's hooks{problems}"))
             .hint(format!("{codex} plugin add {PLUGIN_ID}"))

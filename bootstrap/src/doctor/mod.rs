@@ -5,13 +5,14 @@ mod conflicts;
 mod host;
 mod own;
 
+use std::path::Path;
 use std::thread;
 
 use omo_host::Layout;
 use serde::Serialize;
 
 use crate::binaries;
-use crate::codex::{Codex, Trust};
+use crate::codex::{Codex, Hooks, Trust};
 use crate::config::Config;
 use crate::fault::Fault;
 use crate::plugin::Plugin;
@@ -26,6 +27,9 @@ pub struct Diagnosis {
     /// Codex has run a hook of this release.
     pub seen_working: bool,
     pub checks: Vec<Check>,
+    /// What Codex loads in the project, if it could be asked.
+    #[serde(skip)]
+    pub hooks: Option<Hooks>,
 }
 
 #[derive(Debug, Serialize)]
@@ -92,7 +96,7 @@ pub fn hooks_are_off(layout: &Layout) -> Option<&'static str> {
     (!all_run).then_some("omo's hooks are not approved, as happens after an upgrade; restart Codex and approve them")
 }
 
-pub fn run(layout: &Layout) -> Diagnosis {
+pub fn run(layout: &Layout, project: &Path) -> Diagnosis {
     let plugin = Plugin::installed(layout);
     let facts = &Facts {
         layout,
@@ -106,8 +110,12 @@ pub fn run(layout: &Layout) -> Diagnosis {
     let (codex, survey, own_checks) = thread::scope(|scope| {
         let own_checks = scope.spawn(|| own::checks(facts));
         let codex = Tool::Codex.find(layout).map(|found| found.map(|found| Codex { found, layout }));
-        let survey =
-            codex.as_ref().ok().and_then(Option::as_ref).filter(|_| layout.codex_home().is_dir()).map(Codex::survey);
+        let survey = codex
+            .as_ref()
+            .ok()
+            .and_then(Option::as_ref)
+            .filter(|_| layout.codex_home().is_dir())
+            .map(|codex| codex.survey_in(project));
         (codex, survey, own_checks.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
 
@@ -116,5 +124,10 @@ pub fn run(layout: &Layout) -> Diagnosis {
     checks.extend(choices::checks(layout));
     checks.extend(conflicts::checks(facts, survey.as_ref().and_then(|survey| survey.as_ref().ok())));
     let is_ok = |id| checks.iter().any(|check: &Check| check.id == id && check.status == Status::Ok);
-    Diagnosis { installed: is_ok("plugin") && is_ok("mcp"), seen_working: is_ok("hooks") && is_ok("seen"), checks }
+    Diagnosis {
+        installed: is_ok("plugin") && is_ok("mcp"),
+        seen_working: is_ok("hooks") && is_ok("seen"),
+        checks,
+        hooks: survey.and_then(Result::ok).map(|survey| survey.in_project),
+    }
 }
