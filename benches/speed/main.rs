@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod comments;
 #[cfg(unix)]
+mod endurance;
+#[cfg(unix)]
 mod gate;
 #[cfg(unix)]
 mod lsp;
@@ -41,6 +43,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("team", team::run),
     ("sessions", sessions::run),
     ("memory", memory::run),
+    ("endurance", endurance::run),
 ];
 
 #[cfg(unix)]

@@ -106,14 +106,17 @@ fn every_declared_hook_has_a_target_that_answers() {
     for hook in declared {
         let event = hook["eventName"].as_str().unwrap();
         let event = event[..1].to_uppercase() + &event[1..];
-        let input = json!({"hook_event_name": event, "session_id": "s", "cwd": user.project, "prompt": "hello"});
+        let input = json!({
+            "hook_event_name": event, "session_id": "s", "cwd": user.project, "prompt": "hello", "model": "m",
+            "tool_name": "apply_patch", "tool_input": {"command": ""}, "agent_id": "a", "agent_type": "default",
+        });
         if let Some(line) = hook["command"].as_str() {
             let mut command = user.command("bash");
             command.args(["-c", line]).env("PLUGIN_ROOT", user.plugin_root());
             assert_eq!(feed(command, input.to_string()).ok().stderr, "", "{event}");
         } else {
-            let answer = user.mcp_server().call(hook["tool"].as_str().unwrap(), input, json!({"threadId": "s"}));
-            assert_ne!(answer["isError"], true, "{event}: {answer}");
+            let answer = user.mcp_server().call(hook["tool"].as_str().unwrap(), input, user.hook_meta("s"));
+            assert!(answer["isError"] != true && !answer.to_string().contains("skipped a hook"), "{event}: {answer}");
         }
     }
     user.wait_for_bootstraps(1);

@@ -136,6 +136,11 @@ fn an_https_address_goes_through_the_https_proxy() {
     user.set_env("npm_config_registry", user.mirror.url().replace("http:", "https:"));
     assert_degraded(&user, user.bootstrap().says("HTTPS_PROXY"), "download-failed");
     assert_eq!(proxy.requested(), [user.mirror.url().replace("http://", "")]);
+
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    user.set_env("HTTPS_PROXY", format!("http://{}", silent.local_addr().unwrap()));
+    user.set_env("OMO_DOWNLOAD_TIMEOUT_SECS", "1");
+    assert_degraded(&user, user.bootstrap().says("HTTPS_PROXY"), "download-stalled");
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
+use crate::gate::marker::{Direct, marker_user};
 use crate::support::{User, js, read, say, tools};
 
 fn plugin() -> PathBuf {
@@ -37,11 +38,32 @@ fn assert_all(pattern: &str, exists: impl Fn(&str, &Path) -> bool) {
 
 #[test]
 fn each_skill_is_short_and_has_a_short_description() {
+    let mut total = 0;
     for folder in omo_host::files::children(&plugin().join("skills")) {
         let (name, text) = (folder.file_name().unwrap().to_str().unwrap(), read(folder.join("SKILL.md")));
         let description =
             text.strip_prefix(&format!("---\nname: {name}\ndescription: ")).and_then(|rest| rest.lines().next());
         assert!(description.is_some_and(|line| (1..=40).contains(&line.len())) && text.len() <= 5000, "{name}");
+        total += description.map_or(0, str::len);
+    }
+    assert!(total <= 800, "the descriptions take {total} bytes of a catalogue that all plugins share");
+}
+
+#[test]
+fn the_guard_accepts_every_spawn_example() {
+    let user = marker_user();
+    let mut omo = Direct::new(&user);
+    let field = Regex::new(r#"(\w+): "([^"]*)""#).unwrap();
+    for prompt in ["hello", "$start-work"] {
+        omo.prompt(prompt);
+        for (example, file) in named(r"(?s)spawn_agent\((\{.*?\})\)") {
+            let input: Map<_, _> = field.captures_iter(&example).map(|it| (it[1].to_owned(), it[2].into())).collect();
+            assert!(input.contains_key("agent_type") && input.contains_key("message"), "{example}");
+            let call = json!({"tool_name": "collaborationspawn_agent", "tool_input": input, "cwd": user.project, "model": "m"});
+            let answer = omo.hook("PreToolUse", call);
+            let is_refused = answer["hookSpecificOutput"]["permissionDecision"] == "deny";
+            assert!(!is_refused && answer["systemMessage"].is_null(), "{}: {answer}", file.display());
+        }
     }
 }
 

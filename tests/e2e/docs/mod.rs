@@ -1,6 +1,7 @@
 //! The documentation names what the product really has, and all of it.
 
 mod commands;
+mod field_reports;
 mod links;
 mod names;
 mod page;

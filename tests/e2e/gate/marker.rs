@@ -52,7 +52,11 @@ pub struct Direct {
 
 impl Direct {
     pub fn new(user: &User) -> Self {
-        Self { server: user.mcp_server(), meta: user.hook_meta("session") }
+        Self::through(user, user.mcp_server())
+    }
+
+    pub fn through(user: &User, server: McpClient) -> Self {
+        Self { server, meta: user.hook_meta("session") }
     }
 
     pub fn prompt(&mut self, prompt: &str) -> Value {

@@ -24,6 +24,7 @@ mod request;
 mod rpc;
 mod step;
 pub mod tools;
+mod transcript;
 mod user;
 mod wait;
 

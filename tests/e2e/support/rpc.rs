@@ -31,6 +31,10 @@ impl Rpc {
         Self { stdin: child.stdin(), child, lines, last_id: 0, received: Vec::new(), patience: PATIENCE }
     }
 
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// The result. An error fails the test.
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Value) -> Value {
