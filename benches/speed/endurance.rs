@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use sysinfo::{Pid, ProcessesToUpdate, System};
 
 use crate::measure::{compare, print_row};
 use crate::support::{McpClient, User, feed, write};
@@ -14,11 +15,11 @@ const WINDOW: usize = 50;
 const PLAN: &str = "## Todos\n- [x] 1. Make the marker\n  Verify: `test -f marker`\n";
 
 pub fn run() {
+    long_transcript();
     println!("  an open task:");
     long_run(&PLAN.replace("[x]", "[ ]"));
     println!("  a check that is run in the sandbox, and fails, at every Stop:");
     long_run(PLAN);
-    long_transcript();
 }
 
 fn hook(user: &User, server: &mut McpClient, name: &str, mut event: Value) -> String {
@@ -29,9 +30,12 @@ fn hook(user: &User, server: &mut McpClient, name: &str, mut event: Value) -> St
     answer
 }
 
-fn print_memory(user: &User, server: &McpClient, when: &str) {
-    let resident = user.sh(&format!("ps -o rss= -p {}", server.rpc.process_id())).ok().stdout;
-    println!("    the server's resident memory {when}: {} KB", resident.trim());
+/// The server's resident memory in KB, and its processor time in ms, which other load on the machine moves less.
+fn usage(server: &McpClient) -> (u64, u64) {
+    let (mut system, id) = (System::new(), Pid::from_u32(server.rpc.process_id()));
+    system.refresh_processes(ProcessesToUpdate::Some(&[id]), false);
+    let process = system.process(id).unwrap();
+    (process.memory() / 1024, process.accumulated_cpu_time())
 }
 
 fn long_run(plan: &str) {
@@ -39,17 +43,24 @@ fn long_run(plan: &str) {
     user.write(".omo/plans/long.md", plan);
     let mut server = user.mcp_server();
     hook(&user, &mut server, "UserPromptSubmit", json!({"prompt": "ulw\n$start-work long"}));
-    let mut samples = Vec::new();
-    for stop in 1..=CONTINUATIONS {
-        // On an unchanged tree the run would end as stalled.
-        user.write("churn", stop.to_string());
-        let began = Instant::now();
-        let answer = hook(&user, &mut server, "Stop", json!({}));
-        samples.push(began.elapsed());
-        assert!(answer.contains(r#""decision":"block""#) && !answer.contains("systemMessage"), "{stop}: {answer}");
-        if [WINDOW, CONTINUATIONS].contains(&stop) {
-            print_row(&format!("  Stops {} to {stop}", stop - WINDOW + 1), samples[stop - WINDOW..].to_vec());
-            print_memory(&user, &server, "after them");
+    for first in (1..=CONTINUATIONS).step_by(WINDOW) {
+        let (last, (_, cpu_before)) = (first + WINDOW - 1, usage(&server));
+        let stop = |number: usize| {
+            // On an unchanged tree the run would end as stalled.
+            user.write("churn", number.to_string());
+            let began = Instant::now();
+            let answer = hook(&user, &mut server, "Stop", json!({}));
+            assert!(
+                answer.contains(r#""decision":"block""#) && !answer.contains("systemMessage"),
+                "{number}: {answer}"
+            );
+            began.elapsed()
+        };
+        let samples = (first..=last).map(stop).collect();
+        if first == 1 || last == CONTINUATIONS {
+            let (resident, cpu) = usage(&server);
+            print_row(&format!("  Stops {first} to {last}"), samples);
+            println!("      the server: {resident} KB resident, {} ms of CPU for these", cpu - cpu_before);
         }
     }
 }
@@ -95,6 +106,6 @@ fn long_transcript() {
         assert!(hook(&user, server, "Stop", json!({})).contains("Make the marker"));
         hook(&user, server, "SubagentStop", child);
     });
-    print_memory(&user, &servers[0].borrow(), "with one turn");
-    print_memory(&user, &servers[1].borrow(), "with 10 GB");
+    let [on_short, on_long] = servers.map(|server| usage(&server.borrow()).0);
+    println!("  the server: {on_short} KB resident with one turn, {on_long} KB with 10 GB");
 }
