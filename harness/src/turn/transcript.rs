@@ -39,7 +39,9 @@ pub fn lacks_subagents(transcript: &Path) -> bool {
 }
 
 fn latest_turn(transcript: &Path) -> Option<Value> {
-    tail(transcript, 4096 * KB).ok()?.lines().rev().find_map(|line| payload(line, "turn_context"))
+    let within = |bytes| tail(transcript, bytes).ok()?.lines().rev().find_map(|line| payload(line, "turn_context"));
+    // It is usually near the end, and then a long transcript costs no more than a short one.
+    [64 * KB, 512 * KB, 4096 * KB].into_iter().find_map(within)
 }
 
 fn payload(line: &str, kind: &str) -> Option<Value> {
