@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use omo_host::hint::TERMINAL;
 use omo_host::lock::Lock;
 use omo_host::{Layout, MARKETPLACE, PLUGIN_ID};
@@ -49,6 +49,7 @@ pub fn other_source<'a>(layout: &Layout, config: &'a Config) -> Option<&'a str> 
 /// What `install` would change. Writes nothing.
 pub fn preview(layout: &Layout, options: Options) -> Result<Vec<String>> {
     let config = Config::read(layout)?;
+    usable_codex(layout)?;
     let mut changes = Vec::new();
     let leftovers = Leftovers::find(layout);
     if !leftovers.is_empty() {
@@ -84,6 +85,7 @@ pub fn preview(layout: &Layout, options: Options) -> Result<Vec<String>> {
 
 pub fn run(layout: &Layout, options: Options, progress: &dyn Progress) -> Result<Summary> {
     Config::read(layout)?;
+    let found = usable_codex(layout)?;
     let mut receipt = Receipt::of(layout);
     for folder in [layout.bootstrap(), layout.plugin_cache(), layout.runtime()] {
         receipt.note_new_folders(&folder);
@@ -94,7 +96,7 @@ pub fn run(layout: &Layout, options: Options, progress: &dyn Progress) -> Result
 
     let mut changes = Vec::new();
     progress.step("codex");
-    let codex = Codex { found: find_or_fetch_codex(layout, progress, &mut changes)?, layout };
+    let codex = Codex { found: found.map_or_else(|| fetch_codex(layout, progress, &mut changes), Ok)?, layout };
     progress.step("plugin");
     let replaced_lazycodex = Leftovers::find(layout).plugin.is_some();
     add_plugin(&codex, &mut changes)?;
@@ -116,10 +118,16 @@ pub fn run(layout: &Layout, options: Options, progress: &dyn Progress) -> Result
     Ok(Summary { codex: codex.found, login, changes, steps: report.steps, next })
 }
 
-fn find_or_fetch_codex(layout: &Layout, progress: &dyn Progress, changes: &mut Vec<String>) -> Result<Found> {
-    if let Some(found) = Tool::Codex.find(layout)? {
-        return Ok(found);
+/// One that is too old is refused, not passed over for the pinned one: the user's sessions would still run it.
+fn usable_codex(layout: &Layout) -> Result<Option<Found>> {
+    let codex = Tool::Codex.find(layout)?.map(|found| Codex { found, layout });
+    if let Some((detail, update)) = codex.as_ref().and_then(Codex::too_old) {
+        bail!("{detail}.\nNothing was changed. Install omo again after: {update}");
     }
+    Ok(codex.map(|codex| codex.found))
+}
+
+fn fetch_codex(layout: &Layout, progress: &dyn Progress, changes: &mut Vec<String>) -> Result<Found> {
     // Its npm names the registry. If Node cannot be had, the registry may still be known, and the pass reports it.
     let _ = Tool::Node.ensure(layout, progress);
     let found = Tool::Codex

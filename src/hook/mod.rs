@@ -56,9 +56,10 @@ fn respond(
         Event::SessionStart { source, cwd } => {
             session_start::respond(layout, &plugin()?, &session_id, &cwd, source.as_deref())?
         }
-        Event::UserPromptSubmit { prompt, turn_id, transcript_path } => {
-            thread.turn()?.prompt(&prompt, &turn_id, transcript_path.as_deref(), &skills())?
-        }
+        Event::UserPromptSubmit { prompt, turn_id, transcript_path } => match thread.turn() {
+            Ok(turn) => turn.prompt(&prompt, &turn_id, transcript_path.as_deref(), &skills())?,
+            Err(cause) => gate_is_off(&cause),
+        },
         Event::Stop { last_assistant_message } => thread.turn()?.stop(&last_assistant_message.unwrap_or_default())?,
         Event::PreToolUse(call) => return pre_tool_use::respond(&thread.turn()?, call),
         Event::PostToolUse { cwd, tool_input } => thread.turn()?.edited(&tool_input.command, &cwd, &skills())?,
@@ -75,11 +76,19 @@ fn respond(
     Ok(wire::encode(reply, name))
 }
 
+/// The model is told too, because `codex exec` shows the user no message of a hook's.
+fn gate_is_off(cause: &anyhow::Error) -> Reply {
+    let context = format!("omo's gate is off, so nothing checks this work: {cause:#}. Tell the user so.");
+    Reply { context: vec![context], ..skipped(cause) }
+}
+
+fn skipped(cause: &anyhow::Error) -> Reply {
+    Reply::message(format!("omo skipped a hook: {cause:#}. `omo doctor` checks the set-up."))
+}
+
 /// A fault of ours, panics included, becomes one message, and the turn goes on.
 fn guarded(handler: impl FnOnce() -> Result<String>) -> String {
-    catch_panic(handler).unwrap_or_else(|error| {
-        wire::encode(Reply::message(format!("omo skipped a hook: {error:#}. `omo doctor` checks the set-up.")), "")
-    })
+    catch_panic(handler).unwrap_or_else(|error| wire::encode(skipped(&error), ""))
 }
 
 pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {

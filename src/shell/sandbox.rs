@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use omo_bootstrap::codex::OLDEST;
 use omo_harness::check::Shell;
 use omo_host::{Layout, process};
 use serde_json::{Map, Value, json};
@@ -68,10 +69,12 @@ impl Sandbox {
                 launch: Arc::default(),
             })
         };
-        read().context(
-            "this call does not say which local sandbox it came from, so omo ran nothing; \
-             update Codex and start a new session, or run `omo verify` in a terminal",
-        )
+        read().with_context(|| {
+            format!(
+                "this call does not say which local sandbox it came from, so omo ran nothing; \
+                 use Codex {OLDEST} or later and start a new session, or run `omo verify` in a terminal"
+            )
+        })
     }
 
     /// What `of_workers` needs, from inside the server that a thread has called.

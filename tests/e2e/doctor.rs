@@ -33,7 +33,8 @@ fn installed_and_seen_working_are_separate_answers() {
     assert!(user.model.requests().is_empty());
 
     user.exec("hello").ok();
-    user.omo(&["doctor"]).ok().says("0.177.4").says("Seen working in Codex: yes");
+    let version = user.codex(&["--version"]).ok().stdout.replace("codex-cli", "");
+    user.omo(&["doctor"]).ok().says(version.trim()).says("Seen working in Codex: yes");
 }
 
 #[test]

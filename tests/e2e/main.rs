@@ -23,6 +23,7 @@ mod lsp_faults;
 mod lsp_setup;
 mod lsp_tools;
 mod notify;
+mod old_codex;
 mod other_hooks;
 mod plan_check;
 mod powershell;

@@ -24,7 +24,10 @@ pub(super) fn checks(
     };
     vec![
         match codex {
-            Ok(Some(codex)) => Fine.check("codex", describe_tool(&codex.found)),
+            Ok(Some(codex)) => match codex.too_old() {
+                Some((detail, update)) => Failed.check("codex", detail).hint(update),
+                None => Fine.check("codex", describe_tool(&codex.found)),
+            },
             Ok(None) => Failed.check("codex", "Codex was not found, and omo runs inside it").hint(facts.omo("install")),
             Err(fault) => Failed.check("codex", &fault.detail).hint(facts.omo("install")),
         },

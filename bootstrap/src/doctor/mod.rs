@@ -126,7 +126,7 @@ pub fn run(layout: &Layout, project: &Path) -> Diagnosis {
     let is_ok = |id| checks.iter().any(|check: &Check| check.id == id && check.status == Status::Ok);
     Diagnosis {
         installed: is_ok("plugin") && is_ok("mcp"),
-        seen_working: is_ok("hooks") && is_ok("seen"),
+        seen_working: is_ok("codex") && is_ok("hooks") && is_ok("seen"),
         checks,
         hooks: survey.and_then(Result::ok).map(|survey| survey.in_project),
     }

@@ -39,7 +39,7 @@ pub struct HookRun {
 
 impl AppServer {
     pub fn start(user: &User) -> Self {
-        let mut command = user.command(super::tools::codex());
+        let mut command = user.command(&user.codex);
         let log = std::fs::File::options().create(true).append(true).open(user.scratch("app-server.log"));
         command.arg("app-server").stderr(log.unwrap());
         let mut rpc = Rpc::start(command);

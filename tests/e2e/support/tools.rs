@@ -20,8 +20,19 @@ pub fn omo() -> &'static Path {
     &BINARY
 }
 
+/// `OMO_TEST_CODEX` names a version to use in place of the pinned one.
 pub fn codex() -> PathBuf {
-    let target = fs_err::read_dir(installed("codex/vendor")).unwrap().next().expect("Codex for one target");
+    let version = env::var("OMO_TEST_CODEX").ok().filter(|version| !version.is_empty());
+    codex_in(&version.map_or_else(|| "codex".to_owned(), |version| format!("codex-{version}")))
+}
+
+/// The last release before the oldest that omo works with.
+pub fn too_old_codex() -> PathBuf {
+    codex_in("codex-0.170.0")
+}
+
+fn codex_in(folder: &str) -> PathBuf {
+    let target = fs_err::read_dir(installed(folder).join("vendor")).unwrap().next().expect("Codex for one target");
     target.unwrap().path().join("bin/codex")
 }
 

@@ -26,6 +26,7 @@ pub struct User {
     pub model: Model,
     /// Stands in for the npm registry and Node's site. It has the real ast-grep and Codex, and no Node.
     pub mirror: FileServer,
+    pub(super) codex: PathBuf,
     environment: BTreeMap<String, OsString>,
     /// The HTTPS proxy, which has nothing to offer: no call leaves the machine, with or without a network namespace.
     dead_end: FileServer,
@@ -43,6 +44,7 @@ impl User {
             home,
             model: Model::start(),
             mirror: FileServer::start(tools::tarballs()),
+            codex: tools::codex(),
             environment: BTreeMap::new(),
             dead_end: FileServer::start(root.path().join("nothing")),
             root,
@@ -50,7 +52,7 @@ impl User {
         for folder in [&user.project, &user.scratch("programs"), &user.scratch("tmp")] {
             fs_err::create_dir_all(folder).unwrap();
         }
-        user.link_program("codex", tools::codex());
+        user.link_program("codex", &user.codex);
         user.set_up_environment();
         write(user.config_path(), user.starting_config());
         write(
@@ -60,6 +62,14 @@ impl User {
         user.write("README.md", "# Project\n");
         user.sh("git init -q --template= && git add . && git commit -qm Start").ok();
         user
+    }
+
+    /// Swaps Codex for another, on PATH too.
+    pub fn with_codex(mut self, program: PathBuf) -> Self {
+        self.remove_program("codex");
+        self.link_program("codex", &program);
+        self.codex = program;
+        self
     }
 
     /// Puts this machine's Node and npm on PATH.
@@ -177,7 +187,7 @@ impl User {
 
     #[track_caller]
     pub fn codex(&self, arguments: &[&str]) -> Ran {
-        self.run(tools::codex(), arguments)
+        self.run(&self.codex, arguments)
     }
 
     /// One turn of `codex exec --json`, in a new session.
