@@ -131,7 +131,7 @@ fn is_registered(config: &Config, role: &Path) -> bool {
 fn installed_by_them(layout: &Layout, config: Option<&Config>, role: &Path) -> bool {
     let stage = walkdir::WalkDir::new(layout.bootstrap().join("agents-stage"));
     match stage.into_iter().flatten().find(|staged| Some(staged.file_name()) == role.file_name()) {
-        Some(staged) => fs_err::read(staged.path()).ok() == fs_err::read(role).ok(),
+        Some(staged) => files::read_settings(staged.path()).is_ok_and(|copy| files::holds(role, copy.as_bytes())),
         None => config.is_some_and(|config| is_registered(config, role)),
     }
 }

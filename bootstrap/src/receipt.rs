@@ -76,7 +76,7 @@ impl Receipt {
         if self.files.entry(file.to_owned()).or_default().insert(digest::of_bytes(contents)) {
             self.store(layout)?;
         }
-        let changed = fs_err::read(file).ok().as_deref() != Some(contents);
+        let changed = !files::holds(file, contents);
         if changed {
             files::write_atomic(file, contents)?;
         }

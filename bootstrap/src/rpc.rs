@@ -1,6 +1,6 @@
 //! A short conversation in JSON lines with a child process: Codex's app server, or omo's MCP server.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -10,6 +10,7 @@ use omo_host::process::Tree;
 use serde_json::{Value, json};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+const MAX_OUTPUT: u64 = 64 << 20;
 
 pub struct Peer {
     input: ChildStdin,
@@ -25,7 +26,7 @@ impl Peer {
         let (input, output) = process.stdin().zip(process.stdout()).context("it has no pipes")?;
         let (sender, messages) = mpsc::channel();
         std::thread::spawn(move || {
-            let lines = BufReader::new(output).lines().map_while(Result::ok);
+            let lines = BufReader::new(output.take(MAX_OUTPUT)).lines().map_while(Result::ok);
             lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|message| sender.send(message))
         });
         Ok(Self { input, messages, last_id: 0, _process: process })

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use omo_host::Layout;
+use omo_host::{Layout, files};
 
 use crate::fault::{Component, Fault};
 
@@ -43,7 +43,7 @@ impl Transcript {
 
     /// The faults of the newest pass or build.
     pub fn last_faults(&self) -> Vec<String> {
-        let bytes = fs_err::read(&self.0).unwrap_or_default();
+        let bytes = files::read(&self.0, files::STATE_MEGABYTES).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let messages = text.lines().rev().filter_map(|line| Some((line, line.split_once(' ')?.1)));
         let mut faults: Vec<_> = messages

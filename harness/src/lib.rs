@@ -13,6 +13,8 @@ pub mod notice;
 pub mod patch;
 pub mod plan;
 pub mod prompt;
+#[cfg(test)]
+mod properties;
 pub mod rules;
 pub mod run;
 pub mod sessions;

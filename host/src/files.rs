@@ -1,10 +1,39 @@
 //! File operations that a kill cannot leave half done.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 /// How the name of a file or folder starts until it is renamed into place.
 pub const STAGED: &str = ".omo-staged-";
+
+/// For a file of settings or instructions, whether Codex's, the user's or another tool's.
+pub const SETTINGS_MEGABYTES: u64 = 8;
+/// For a file that a program keeps: a state, a cache or a log.
+pub const STATE_MEGABYTES: u64 = 256;
+
+/// A whole file. One that says it is over the limit is refused unread.
+pub fn read(path: &Path, most_megabytes: u64) -> io::Result<Vec<u8>> {
+    let (file, limit) = (fs_err::File::open(path)?, most_megabytes << 20);
+    let size = file.metadata()?.len();
+    if size <= limit {
+        // A device or a growing file holds more than it says.
+        let mut bytes = Vec::with_capacity(size as usize);
+        if file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
+            return Ok(bytes);
+        }
+    }
+    let path = path.display();
+    Err(io::Error::other(format!("{path} is larger than {most_megabytes} MB; shorten it, or move it away")))
+}
+
+pub fn read_settings(path: &Path) -> io::Result<String> {
+    String::from_utf8(read(path, SETTINGS_MEGABYTES)?)
+        .map_err(|_| io::Error::other(format!("{} is not UTF-8 text; save it as UTF-8", path.display())))
+}
+
+pub fn holds(path: &Path, contents: &[u8]) -> bool {
+    read(path, (contents.len() as u64 >> 20) + 1).is_ok_and(|bytes| bytes == contents)
+}
 
 /// Replaces a file in one step. A link keeps pointing where it did, and the mode is kept.
 pub fn write_atomic(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {

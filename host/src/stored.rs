@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::files::{self, STATE_MEGABYTES};
 
 pub trait Stored: Serialize + DeserializeOwned {
     const FORMAT: u32;
@@ -16,7 +16,7 @@ pub trait Stored: Serialize + DeserializeOwned {
         struct Header {
             format: u32,
         }
-        let Some(bytes) = files::optional(fs_err::read(path))? else {
+        let Some(bytes) = files::optional(files::read(path, STATE_MEGABYTES))? else {
             return Ok(None);
         };
         let damaged = || format!("{} is damaged", path.display());
@@ -38,6 +38,9 @@ pub trait Stored: Serialize + DeserializeOwned {
             value: &'a T,
         }
         let versioned = Versioned { format: Self::FORMAT, value: self };
-        Ok(files::write_atomic(path, serde_json::to_vec(&versioned)?)?)
+        let bytes = serde_json::to_vec(&versioned)?;
+        let could_be_loaded = bytes.len() as u64 <= STATE_MEGABYTES << 20;
+        ensure!(could_be_loaded, "{} would be larger than {STATE_MEGABYTES} MB, and stays as it was", path.display());
+        Ok(files::write_atomic(path, bytes)?)
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use omo_harness::check::script_word;
+use omo_host::files;
 
 use super::codex_process::CodexProcess;
 use super::is_posix_like;
@@ -106,7 +107,7 @@ impl Snapshot {
         let files = fs::read_dir(codex_home.join("shell_snapshots")).ok()?.flatten();
         let named = |name: &str| name.starts_with(&prefix) && name.ends_with(".sh");
         let path = files.filter(|file| file.file_name().to_str().is_some_and(named)).map(|file| file.path()).max()?;
-        let exports = exported_names(&String::from_utf8_lossy(&fs::read(&path).ok()?));
+        let exports = exported_names(&String::from_utf8_lossy(&files::read(&path, files::STATE_MEGABYTES).ok()?));
         Some(Self { path, exports })
     }
 }

@@ -153,7 +153,7 @@ fn access(entries: &[Entry], path: &Path) -> Access {
 fn protected_in(root: &Path) -> impl Iterator<Item = PathBuf> {
     // In a linked worktree `.git` is a file that names the real folder.
     let pointer = root.join(".git");
-    let pointer = pointer.is_file().then(|| fs::read_to_string(pointer).ok()).flatten();
+    let pointer = pointer.is_file().then(|| omo_host::files::read_settings(&pointer).ok()).flatten();
     let git_folder = pointer.and_then(|text| Some(root.join(text.strip_prefix("gitdir:")?.trim())));
     PROTECTED.map(|name| root.join(name)).into_iter().chain(git_folder).filter_map(|path| resolve(&path))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
-use omo_host::Layout;
+use omo_host::{Layout, files};
 use serde_json::json;
 
 const SANDBOX_KEYS: [&str; 8] = [
@@ -72,7 +72,7 @@ impl Arguments {
             )
         })?;
         if let Some(name) = &flags.profile {
-            let profile = fs_err::read_to_string(layout.codex_home().join(format!("{name}.config.toml")))?;
+            let profile = files::read_settings(&layout.codex_home().join(format!("{name}.config.toml")))?;
             let key = SANDBOX_KEYS.iter().find(|key| profile.contains(*key));
             ensure!(
                 key.is_none(),

@@ -5,7 +5,7 @@ use omo_harness::text;
 use omo_host::process::Exit;
 use serde_json::Value;
 
-const MAX_LINE: usize = 16 << 20;
+pub const MAX_LINE: usize = 16 << 20;
 const MAX_ERRORS: usize = 4096;
 const BARRED: [&str; 5] = ["usage limit", "quota", "401 unauthorized", "log in", "sign in"];
 const RATE_LIMITED: [&str; 6] = ["429", "rate limit", "rate_limit", "overloaded", "at capacity", "high demand"];

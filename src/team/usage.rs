@@ -1,7 +1,7 @@
 //! A worker's tokens so far. `codex exec` tells them only at a good end, so they are read from its transcript.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -44,8 +44,10 @@ impl Usage {
             self.transcript = Some(BufReader::new(File::open(self.find(thread)?).ok()?));
         }
         let (transcript, mut total) = (self.transcript.as_mut()?, None);
-        // The last line may be half written.
-        while transcript.read_until(b'\n', &mut self.line).is_ok() && self.line.ends_with(b"\n") {
+        // The last line may be half written. An overlong one comes in pieces, none of which parses.
+        while transcript.take(events::MAX_LINE as u64).read_until(b'\n', &mut self.line).is_ok()
+            && (self.line.ends_with(b"\n") || self.line.len() >= events::MAX_LINE)
+        {
             let entry: Value = serde_json::from_slice(&std::mem::take(&mut self.line)).unwrap_or_default();
             total = entry.pointer("/payload/info/total_token_usage").map(events::tokens).or(total);
         }

@@ -1,6 +1,8 @@
 //! Codex's `config.toml`, which is the user's file.
 
 pub mod autonomous;
+#[cfg(test)]
+mod properties;
 mod spelling;
 
 use std::fs::Permissions;
@@ -11,8 +13,6 @@ use omo_host::{Layout, files};
 use toml_edit::{DocumentMut, Item};
 
 use crate::fault::{Fault, Reason};
-
-const MAX_BYTES: u64 = 8 << 20;
 
 /// The file as it was when read.
 pub struct Config {
@@ -31,11 +31,8 @@ impl Config {
                 .with_hint(edit_command(layout))
         };
         let metadata = fs_err::metadata(&path).ok();
-        if metadata.as_ref().is_some_and(|file| file.len() > MAX_BYTES) {
-            return Err(unparsable(&"it is larger than 8 MB"));
-        }
         let text =
-            files::optional(fs_err::read_to_string(&path)).map_err(|error| unparsable(&error))?.unwrap_or_default();
+            files::optional(files::read_settings(&path)).map_err(|error| unparsable(&error))?.unwrap_or_default();
         let document = spelling::plain(&text).parse().map_err(|error| unparsable(&error))?;
         Ok(Self { path, text, permissions: metadata.map(|file| file.permissions()), document })
     }

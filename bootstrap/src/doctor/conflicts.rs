@@ -1,5 +1,6 @@
 //! Other harnesses, and what they leave switched off.
 
+use omo_host::files;
 use omo_host::hint::TERMINAL;
 use toml_edit::Item;
 
@@ -34,7 +35,7 @@ fn oh_my_codex(facts: &Facts, survey: Option<&Survey>) -> Check {
         return clash(&format!("a hook in {}", hook.source_path.display())).hint("omx uninstall");
     }
     let guidance = facts.layout.codex_home().join("AGENTS.md");
-    if fs_err::read_to_string(&guidance).is_ok_and(|text| text.contains("<!-- OMX:AGENTS:START -->")) {
+    if files::read_settings(&guidance).is_ok_and(|text| text.contains("<!-- OMX:AGENTS:START -->")) {
         return clash(&format!("its section of {}", guidance.display())).hint("omx uninstall");
     }
     Fine.check(ID, "not active")

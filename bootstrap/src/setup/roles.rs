@@ -17,7 +17,7 @@ pub struct Role {
 impl Role {
     /// A file with the very bytes that omo would write is omo's, even if the receipt was lost.
     pub fn ownership(&self, receipt: &Receipt) -> Ownership {
-        let is_current = !self.file.is_symlink() && fs_err::read(&self.file).is_ok_and(|bytes| bytes == self.contents);
+        let is_current = !self.file.is_symlink() && files::holds(&self.file, &self.contents);
         if is_current { Ownership::Ours } else { receipt.ownership(&self.file) }
     }
 }

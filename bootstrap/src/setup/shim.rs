@@ -29,7 +29,7 @@ pub(super) fn write(shim: &Path, binary: &Path) -> io::Result<()> {
 
 /// The binary that a shim starts, if omo wrote it.
 pub(super) fn target(shim: &Path) -> Option<PathBuf> {
-    let text = fs_err::read_to_string(shim).ok()?;
+    let text = files::read_settings(shim).ok()?;
     let way = text.strip_prefix(START)?.strip_suffix(END)?;
     let start = shim.parent()?.join(way.strip_prefix(OWN_FOLDER).unwrap_or(way).replace("%%", "%"));
     std::path::absolute(start).ok()

@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod lines;
+mod patterns;
 mod refusal;
 mod runners;
 mod shell;
@@ -13,13 +14,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use omo_host::process::{self, Exit, Pipe};
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use excerpt::Excerpt;
 pub(crate) use lines::ESCAPE;
 use lines::Lines;
 pub use lines::without_escapes;
+use patterns::any_of;
 use refusal::Refusal;
 use runners::Tally;
 pub use shell::{Shell, script_word};
@@ -94,11 +95,4 @@ pub fn run(
         Outcome::Refused => excerpt.line_and_end(refusal.line().unwrap_or_default()),
     };
     Ok(Some(Ran { outcome, exit_code, output, millis }))
-}
-
-/// Classes are ASCII, which keeps matching fast on any text.
-fn any_of(patterns: &[&str]) -> Regex {
-    let either = patterns.iter().map(|pattern| format!("(?:{pattern})")).collect::<Vec<_>>().join("|");
-    let ascii = either.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]");
-    Regex::new(&ascii).expect("the patterns are fixed")
 }

@@ -3,7 +3,7 @@
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use omo_host::lock::Lock;
 use omo_host::stored::Stored;
@@ -142,9 +142,12 @@ impl Slot {
     /// Every committed event, oldest first.
     pub fn events(&self) -> Result<Vec<Event>> {
         let committed = self.committed()?;
-        let mut ledger = files::optional(fs_err::read(self.file("events.jsonl")))?.unwrap_or_default();
+        let file = self.file("events.jsonl");
+        let damaged = || format!("{} is damaged", file.display());
+        let mut ledger = files::optional(files::read(&file, files::STATE_MEGABYTES))?.unwrap_or_default();
+        ensure!(ledger.len() as u64 >= committed.ledger_length, "{}: it is cut short", damaged());
         ledger.truncate(usize::try_from(committed.ledger_length)?);
         ledger.extend(committed.ledger_tail.bytes());
-        Ok(serde_json::Deserializer::from_slice(&ledger).into_iter().collect::<Result<_, _>>()?)
+        serde_json::Deserializer::from_slice(&ledger).into_iter().collect::<Result<_, _>>().with_context(damaged)
     }
 }

@@ -4,6 +4,8 @@ mod budget;
 mod explain;
 mod front_matter;
 mod glob;
+#[cfg(test)]
+mod properties;
 mod rule;
 mod scan;
 mod sources;

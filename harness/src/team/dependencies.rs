@@ -67,7 +67,7 @@ fn may_name_the_checkout(file: &Path) -> bool {
 }
 
 fn relocate(file: &Path, from: &Path, to: &Path) -> Result<()> {
-    if let Ok(text) = fs_err::read_to_string(file) {
+    if let Ok(text) = omo_host::files::read_settings(file) {
         // Not where it is only the start of a neighbour's name.
         let from = regex::Regex::new(&format!(r"{}([^\w.-]|$)", regex::escape(&from.to_string_lossy())))?;
         let moved = from.replace_all(&text, |found: &regex::Captures| format!("{}{}", to.display(), &found[1]));

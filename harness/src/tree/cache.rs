@@ -25,7 +25,7 @@ impl Cache {
     }
 
     pub fn read(&self) -> Vec<u8> {
-        fs_err::read(&self.0).unwrap_or_default()
+        files::read(&self.0, files::STATE_MEGABYTES).unwrap_or_default()
     }
 
     /// `known` is sorted by name.

@@ -65,7 +65,8 @@ impl Account {
             Some(file) => Some(layout.codex_home().join(file)),
             None => (configured == OPENAI && age.is_ok_and(|age| age < MAX_CACHE_AGE)).then_some(cache),
         };
-        let listed = list.and_then(|file| serde_json::from_slice(&fs_err::read(file).ok()?).ok());
+        let listed =
+            list.and_then(|file| serde_json::from_slice(&files::read(&file, files::SETTINGS_MEGABYTES).ok()?).ok());
         Self { config, ..listed.unwrap_or_default() }
     }
 
@@ -117,5 +118,5 @@ pub fn pinned(layout: &Layout, cwd: Option<&Path>, role: &str) -> Option<(PathBu
 
 /// Codex itself reports a file that it cannot read.
 fn read_toml<T: DeserializeOwned>(file: &Path) -> Option<T> {
-    toml::from_str(fs_err::read_to_string(file).ok()?.trim_start_matches('\u{feff}')).ok()
+    toml::from_str(files::read_settings(file).ok()?.trim_start_matches('\u{feff}')).ok()
 }

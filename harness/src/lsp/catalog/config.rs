@@ -7,7 +7,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use omo_host::files::{optional, repository_root};
+use omo_host::files::{optional, read_settings, repository_root};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -64,7 +64,7 @@ impl Catalog {
         let project = repository_root(caller.cwd).unwrap_or(caller.cwd);
         let users = caller.layout.codex_home().join(named("LSP_TOOLS_MCP_USER_CONFIG").unwrap_or(FILE.into()));
         let projects = project.join(named("LSP_TOOLS_MCP_PROJECT_CONFIG").unwrap_or(Path::new(".codex").join(FILE)));
-        catalog.lay_over(caller, Source::User, &users, fs_err::read_to_string(&users));
+        catalog.lay_over(caller, Source::User, &users, read_settings(&users));
         // In the home folder they are one file.
         if projects != users {
             catalog.lay_over(caller, Source::Project, &projects, caller.read_source(&projects));
