@@ -3,6 +3,9 @@
 use crate::front_matter::{self, Field, uncommented, unquoted};
 use crate::text;
 
+/// Each may be compiled in a hook.
+const MAX_GLOBS: usize = 1000;
+
 #[derive(Debug, Default, PartialEq)]
 pub struct FrontMatter {
     pub description: String,
@@ -35,6 +38,9 @@ fn read(fields: &[Field]) -> Result<FrontMatter, String> {
             }
             _ => {}
         }
+    }
+    if matter.globs.len() > MAX_GLOBS {
+        return Err(format!("it has more than {MAX_GLOBS} globs; use fewer and wider ones"));
     }
     Ok(matter)
 }

@@ -48,3 +48,10 @@ fn junk_in_the_front_matter_gives_the_same_rule_or_fault_however_it_is_saved() {
         assert!(!meaning(&text).is_ok_and(|(.., body, _)| !key.is_empty() && body.contains(key.trim())));
     });
 }
+
+#[test]
+fn a_rule_may_have_a_thousand_globs() {
+    let with_globs = |count| meaning(&format!("---\nglobs: {}\n---\nbody", "a,".repeat(count)));
+    assert_eq!(with_globs(1000).unwrap().1.len(), 1000);
+    assert!(with_globs(1001).unwrap_err().contains("more than 1000 globs"));
+}

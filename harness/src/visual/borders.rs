@@ -75,6 +75,10 @@ impl Top {
     fn follow(&self, rows: &[Row], is_hidden: impl Fn(usize, usize) -> bool) -> Result<usize, usize> {
         let mut dividers = self.dividers.clone();
         for (index, row) in rows.iter().enumerate().skip(self.row + 1) {
+            // The same top edge again is followed in its turn, or a stack of them would cost its height squared.
+            if TOP_LEFT.contains(row.at(self.left)) && TOP_RIGHT.contains(row.at(self.right)) {
+                return Ok(index - 1);
+            }
             let holds = |column| is_side(row, column) || is_hidden(index, column);
             let mut near_left = self.left.saturating_sub(DRIFT)..=self.left + DRIFT;
             match (holds(self.left), holds(self.right)) {
@@ -131,6 +135,12 @@ mod tests {
         ] {
             assert_eq!(faults(screen), [0; 0], "{screen}");
         }
+    }
+
+    #[test]
+    fn a_box_ends_where_its_top_is_drawn_again() {
+        let rows = ["┌─┐", "│a│", "┌─┐", "┌─┐"].map(Row::of);
+        assert_eq!(tops_in(&rows, 0)[0].follow(&rows, |_, _| false), Ok(1));
     }
 
     #[test]
