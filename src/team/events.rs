@@ -5,10 +5,10 @@ use omo_harness::text;
 use omo_host::process::Exit;
 use serde_json::Value;
 
+use super::failure;
+
 pub const MAX_LINE: usize = 16 << 20;
 const MAX_ERRORS: usize = 4096;
-const BARRED: [&str; 5] = ["usage limit", "quota", "401 unauthorized", "log in", "sign in"];
-const RATE_LIMITED: [&str; 6] = ["429", "rate limit", "rate_limit", "overloaded", "at capacity", "high demand"];
 
 #[derive(Default)]
 pub struct Events {
@@ -56,14 +56,8 @@ impl Events {
     }
 
     pub fn outcome(self, exit: Exit) -> Outcome {
-        if let Some(failure) = &self.failure {
-            let (lowered, failure) = (failure.to_lowercase(), text::line(failure, 400));
-            let says = |signs: &[&str]| signs.iter().any(|sign| lowered.contains(sign));
-            return match () {
-                () if says(&BARRED) => Outcome::Barred(failure),
-                () if says(&RATE_LIMITED) => Outcome::RateLimited(failure),
-                () => Outcome::Failed(failure),
-            };
+        if let Some(message) = &self.failure {
+            return failure::outcome(message);
         }
         let errors = String::from_utf8_lossy(&self.errors);
         match exit {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod events;
+mod failure;
 mod usage;
 
 use std::cell::RefCell;
