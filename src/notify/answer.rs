@@ -55,7 +55,11 @@ impl Answer {
             429 | 503 => Verdict::NotTaken(failure("the service is busy or limits this sender, so try again later")),
             500.. => Verdict::Failed(failure("the service has a fault, so try again later")),
             400 | 403 if channel == Channel::Telegram => {
-                Verdict::Failed(failure(&format!("send the bot /start or add it to the chat, and {check}")))
+                let remedy = match self.json()["parameters"]["migrate_to_chat_id"].as_i64() {
+                    Some(id) => format!("use the chat's new id, {id}"),
+                    None => "send the bot /start or add it to the chat".to_owned(),
+                };
+                Verdict::Failed(failure(&format!("{remedy}, and {check}")))
             }
             _ => Verdict::Failed(failure(&format!("it may be mistyped or revoked, so {check}"))),
         }
@@ -94,6 +98,15 @@ impl Verdict {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_group_that_became_a_supergroup_is_given_its_new_id() {
+        let body = r#"{"ok": false, "parameters": {"migrate_to_chat_id": -1001234567890}}"#.to_owned();
+        let answer = Answer { status: StatusCode::BAD_REQUEST, headers: HeaderMap::new(), body };
+        assert!(
+            matches!(answer.verdict(Channel::Telegram), Verdict::Failed(why) if why.contains("new id, -1001234567890"))
+        );
+    }
 
     #[test]
     fn reads_each_services_way_of_asking_for_a_pause() {

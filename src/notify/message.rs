@@ -5,15 +5,24 @@ use omo_settings::notify::{Channel, Target};
 use serde_json::{Value, json};
 use url::Url;
 
+const DISCORD_HOSTS: [&str; 4] = ["discord.com", "ptb.discord.com", "canary.discord.com", "discordapp.com"];
 const DISCORD_LIMIT: usize = 2000;
 const SLACK_LIMIT: usize = 3000;
 const TELEGRAM_LIMIT: usize = 4096;
 const SUPPRESS_EMBEDS: u32 = 1 << 2;
 
 pub fn address(target: &Target) -> Url {
-    let mut address = target.address.clone();
+    if target.channel == Channel::Discord { for_discord(target.address.clone()) } else { target.address.clone() }
+}
+
+fn for_discord(mut address: Url) -> Url {
+    // A copied address names no version, and the old one that it gets may count its pauses in milliseconds.
+    let is_discords = address.domain().is_some_and(|name| DISCORD_HOSTS.contains(&name));
+    if let Some(webhook) = address.path().strip_prefix("/api/webhooks/").filter(|_| is_discords) {
+        address.set_path(&format!("/api/v10/webhooks/{webhook}"));
+    }
     // Otherwise Discord reports success for a message that it did not save.
-    if target.channel == Channel::Discord && address.query_pairs().all(|(name, _)| name != "wait") {
+    if address.query_pairs().all(|(name, _)| name != "wait") {
         address.query_pairs_mut().append_pair("wait", "true");
     }
     address
@@ -72,6 +81,20 @@ fn with_entities(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn discord_is_asked_for_the_version_that_counts_in_seconds() {
+        for (copied, asked) in [
+            (
+                "https://discord.com/api/webhooks/1/a?thread_id=2",
+                "https://discord.com/api/v10/webhooks/1/a?thread_id=2&wait=true",
+            ),
+            ("https://discord.com/api/v9/webhooks/1/a", "https://discord.com/api/v9/webhooks/1/a?wait=true"),
+            ("https://relay.example/api/webhooks/1/a", "https://relay.example/api/webhooks/1/a?wait=true"),
+        ] {
+            assert_eq!(for_discord(copied.parse().unwrap()).as_str(), asked);
+        }
+    }
 
     #[test]
     fn text_that_grows_when_escaped_still_fits() {
