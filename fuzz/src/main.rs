@@ -33,6 +33,8 @@ mod mission;
 mod page;
 #[path = "../../harness/src/patch.rs"]
 mod patch;
+#[path = "../../harness/src/pattern.rs"]
+mod pattern;
 #[path = "../../harness/src/plan/mod.rs"]
 mod plan;
 #[path = "../../harness/src/prompt/mod.rs"]

@@ -11,6 +11,7 @@ pub mod lsp;
 pub mod notes;
 pub mod notice;
 pub mod patch;
+mod pattern;
 pub mod plan;
 pub mod prompt;
 #[cfg(test)]

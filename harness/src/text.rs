@@ -24,12 +24,16 @@ pub fn clip(text: &str, limit: usize) -> String {
 
 /// A comma list of the first `most` items, and how many were left out.
 pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    joined(items, ", ", most)
+}
+
+pub fn joined(items: impl IntoIterator<Item = impl AsRef<str>>, separator: &str, most: usize) -> String {
     let mut items = items.into_iter();
     let shown: Vec<_> = items.by_ref().take(most).map(|item| line(item.as_ref(), 200)).collect();
     match items.count() {
         0 if shown.is_empty() => "none".to_owned(),
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+        0 => shown.join(separator),
+        more => format!("{} and {more} more", shown.join(separator)),
     }
 }
 

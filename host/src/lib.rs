@@ -5,9 +5,12 @@ pub mod files;
 pub mod hint;
 mod layout;
 pub mod lock;
+mod mutex;
 pub mod process;
+pub mod saved;
 pub mod stored;
 #[cfg(windows)]
 mod windows;
 
 pub use layout::{Layout, MARKETPLACE, PLUGIN_ID, PLUGIN_NAME};
+pub use mutex::locked;

@@ -1,5 +1,6 @@
 //! Every key, and how its value is taken. One bad key costs only itself.
 
+use omo_host::saved::as_unix_text;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
@@ -43,7 +44,7 @@ impl Settings {
     }
 
     pub(crate) fn apply_file(&mut self, text: &str, is_users: bool) -> Vec<String> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = as_unix_text(text);
         let table: Table = match text.parse() {
             Ok(table) => table,
             Err(error) => {

@@ -8,6 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use omo_harness::ask::{Advisor, MAX_QUESTION};
 use omo_harness::workspace::{Workspace, project_root};
+use omo_host::saved::without_bom;
 use serde_json::json;
 
 use super::output::Output;
@@ -53,5 +54,5 @@ fn read_stdin() -> Result<String> {
     // Past the limit even without a byte-order mark.
     io::stdin().take(MAX_QUESTION as u64 + 4).read_to_end(&mut bytes)?;
     anyhow::ensure!(!bytes.contains(&0), "the question is not UTF-8 text; save it as UTF-8");
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    Ok(without_bom(&String::from_utf8_lossy(&bytes)).to_owned())
 }

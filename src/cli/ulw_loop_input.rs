@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use omo_harness::run::steering::{Goal, Kind, Steering};
 use omo_harness::text;
+use omo_host::saved::as_unix_text;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use strum::VariantNames;
@@ -18,7 +19,7 @@ pub fn read_text(source: impl Read) -> Result<String> {
     source.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= MAX_INPUT, "it is longer than {} KB", MAX_INPUT / 1024);
     let text = io::read_to_string(bytes.as_slice()).ok().context("it is not UTF-8 text; save it as UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(as_unix_text(&text))
 }
 
 pub fn read_file(path: &str) -> Result<String> {

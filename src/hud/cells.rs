@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 /// Nothing in the result can steer a terminal or reorder a row.
-pub fn inert(text: &str) -> String {
+fn inert(text: &str) -> String {
     let steers = |found: char| {
         found.is_control()
             || matches!(found, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -17,6 +17,7 @@ mod wording;
 use std::path::Path;
 use std::time::Instant;
 
+use omo_host::saved::as_unix_text;
 use serde::Serialize;
 
 pub use report::{Report, advice};
@@ -73,10 +74,6 @@ pub fn check(path: &Path, before: &str, after: &str, deadline: Instant) -> Resul
     }
     flags.sort_by_key(|flag| flag.line);
     if in_time() { Ok(flags) } else { Err(Unchecked::TooSlow) }
-}
-
-fn as_unix_text(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
 fn is_generated(text: &str) -> bool {

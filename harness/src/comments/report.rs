@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Flag, Kind, check, wording};
 use crate::engine::Caller;
 use crate::source::Edit;
-use crate::text;
+use crate::text::{self, counted};
 
 /// For all the files of one patch.
 const PATCH_TIME: Duration = Duration::from_millis(250);
@@ -91,7 +91,11 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.lines().try_for_each(|line| writeln!(out, "{line}"))?;
-        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        write!(out, "{} in {}.", counted(self.flags.len(), "flag"), counted(self.files, "changed source file"))
+        write!(
+            out,
+            "{} in {}.",
+            counted(self.flags.len(), "flag", "flags"),
+            counted(self.files, "changed source file", "changed source files")
+        )
     }
 }

@@ -7,12 +7,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use omo_host::locked;
 
 use super::catalog::{self, Choice, Launch};
 use super::documents::{Reread, Source};
 use super::introduced::{self, Problem};
 use super::server::{Patience, REQUEST_LIMIT, START_LIMIT, Server, Ticket};
-use super::{client, locked, pool};
+use super::{client, pool};
 use crate::engine::Caller;
 use crate::language;
 use crate::source::Edit;

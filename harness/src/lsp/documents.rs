@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use omo_host::locked;
 use serde_json::json;
 
-use super::locked;
 use super::protocol::{Awaited, WATCH, uri};
 use super::server::Server;
 use super::watch::{Change, stamp};

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use omo_host::digest;
+use omo_host::locked;
 use serde::Serialize;
 
 use super::catalog::Launch;
-use super::locked;
 use super::server::{End, Server, Ticket};
 use crate::check::Shell;
 

@@ -4,10 +4,9 @@ use std::ops;
 
 use anyhow::{Context, Result, bail, ensure};
 use gen_lsp_types::{Position, Range, TextEdit};
+use omo_host::saved::BOM;
 
 use crate::text;
-
-pub const BOM: char = '\u{feff}';
 
 /// A BOM comes before the first line, and a line's end is no part of it.
 pub struct Lines<'a> {

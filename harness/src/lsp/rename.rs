@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gen_lsp_types::{Position, Range, TextEdit};
+use omo_host::saved::{BOM, without_bom};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::catalog::Catalog;
-use super::navigate::listing::{Listing, Place, counted, shown};
+use super::navigate::listing::{Listing, Place, shown};
 use super::navigate::{Cursor, Spot, path_of};
 use super::open;
-use super::position::{BOM, Lines};
+use super::position::Lines;
 use crate::engine::Caller;
-use crate::text;
+use crate::text::{self, counted};
 
 const REFUSED: &str = "nothing was renamed";
 
@@ -55,7 +56,7 @@ pub fn rename(caller: &Caller, spot: &Spot, new_name: &str) -> Result<Listing> {
     let changes = plan(caller, &cursor, new_name).context(REFUSED)?;
     commit(&changes, |path, text| caller.write_file(path, text.as_bytes()))?;
 
-    let places = changes.iter().map(|it| Place::new(caller, &it.path, it.first, &counted(it.edits, "edit")));
+    let places = changes.iter().map(|it| Place::new(caller, &it.path, it.first, &counted(it.edits, "edit", "edits")));
     let mut listing = Listing::new("file", changes.len(), places);
     listing.summary = format!("Renamed `{old_name}` to `{new_name}` in {}", listing.summary);
     let left: Vec<_> = cursor.holders(caller).map(|path| shown(caller, &path)).collect();
@@ -84,7 +85,7 @@ fn plan(caller: &Caller, cursor: &Cursor, new_name: &str) -> Result<Vec<Change>>
         if source.starts_with(BOM) && catalog.server_of(caller, path).is_some() {
             open(caller, path)?;
         }
-        known.insert(path.clone(), source.trim_start_matches(BOM).to_owned());
+        known.insert(path.clone(), without_bom(&source).to_owned());
     }
     if !unread.is_empty() {
         edits = ask()?;
@@ -93,7 +94,7 @@ fn plan(caller: &Caller, cursor: &Cursor, new_name: &str) -> Result<Vec<Change>>
 
     let change = |(path, edits): (PathBuf, Vec<TextEdit>)| {
         let (before, name) = (caller.read_source(&path)?, shown(caller, &path));
-        let is_unchanged = known.get(&path).is_some_and(|known| known == before.trim_start_matches(BOM));
+        let is_unchanged = known.get(&path).is_some_and(|known| known == without_bom(&before));
         ensure!(is_unchanged, "{name} changed meanwhile; try again");
         let after = Lines::new(&before).apply(&edits).with_context(|| format!("the edits do not fit {name}"))?;
         let first = edits.iter().map(|edit| edit.range.start).min_by_key(|at| (at.line, at.character));

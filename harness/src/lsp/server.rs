@@ -10,15 +10,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
+use omo_host::locked;
 use omo_host::process::Tree;
 use serde_json::{Value, json};
 
+use super::Phase;
 use super::catalog::Launch;
 use super::documents::Documents;
 use super::protocol::{self, Heard};
 use super::watch::Watch;
 use super::wire::{self, Outbox};
-use super::{Phase, locked};
 use crate::text;
 
 pub const REQUEST_LIMIT: Duration = Duration::from_secs(15);

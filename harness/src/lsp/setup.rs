@@ -12,11 +12,11 @@ use omo_host::lock::Lock;
 use omo_host::{Layout, files, process};
 
 use super::catalog::{Catalog, Choice, Server};
-use super::navigate::listing::{counted, shown};
+use super::navigate::listing::shown;
 use super::navigate::{self, MAX_WALKED, Scope, files_under};
 use super::open;
 use crate::engine::Caller;
-use crate::text;
+use crate::text::{self, counted};
 use crate::workspace::project_root;
 
 const INSTALL_LIMIT: Duration = Duration::from_secs(600);
@@ -88,7 +88,7 @@ pub fn prove(caller: &Caller, file: &Path) -> Result<String> {
     let answer = match navigate::symbols(caller, file, Scope::Document, None, None) {
         Ok(listing) => listing.summary,
         // A linter has no outline.
-        Err(_) => counted(document.diagnostics()?.len(), "diagnostic"),
+        Err(_) => counted(document.diagnostics()?.len(), "diagnostic", "diagnostics"),
     };
     Ok(format!("found {answer} in {}", shown(caller, file)))
 }

@@ -3,14 +3,12 @@
 mod journal;
 mod outbox;
 
-use std::sync::LazyLock;
-
 use omo_settings::notify::Notify;
-use regex::Regex;
 
 pub use journal::{Delivery, Journal};
 pub use outbox::{folder, post, take};
 
+use crate::check::without_escapes;
 use crate::engine::{goals, report, wording};
 use crate::run::{Actor, Run, Source, State, TaskState};
 use crate::text;
@@ -18,12 +16,6 @@ use crate::text;
 const MOST_TASKS: usize = 5;
 /// A shorter line of output could be any word of a reason.
 const SHORTEST_QUOTE: usize = 8;
-
-/// Terminal escape codes, and the marks that reorder text.
-static UNPRINTABLE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|[\u{202a}-\u{202e}\u{2066}-\u{2069}]";
-    Regex::new(pattern).expect("the pattern is valid")
-});
 
 /// A run as it stood before a change.
 #[derive(Clone, Copy)]
@@ -55,7 +47,7 @@ impl Before {
 
 /// Plain lines, the headline first.
 pub fn describe(run: &Run, notify: &Notify) -> String {
-    let plain = |words: &str, limit| text::line(&notify.without_secrets(&UNPRINTABLE.replace_all(words, "")), limit);
+    let plain = |words: &str, limit| text::line(&notify.without_secrets(&without_escapes(words)), limit);
     let project = run.workspace.file_name().unwrap_or_default().to_string_lossy();
     let ending =
         if run.state == State::NeedsDecision { "needs your decision".to_owned() } else { format!("is {}", run.state) };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lines::{Line, folded};
-use super::pattern;
+use crate::pattern::pattern;
 
 const BOX: &str = r"[\[［](?<mark>\s*(?:[xXｘＸхХ]|[^\w\s\]］])?\u{fe0f}?\s*)[\]］]";
 const TICKS: [char; 11] = ['x', 'X', 'ｘ', 'Ｘ', 'х', 'Х', '×', '✓', '✔', '✅', '√'];

@@ -3,7 +3,8 @@
 
 use super::fault::quoted;
 use super::lines::{code_spans, folded};
-use super::{Fault, FaultCode, pattern};
+use super::{Fault, FaultCode};
+use crate::pattern::pattern;
 
 const ONE_PER_SPAN: &str = "write only commands that must exit 0, as in Verify: `cargo test` and `test -f out.csv`";
 

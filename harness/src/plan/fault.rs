@@ -56,9 +56,5 @@ pub fn quoted(text: &str) -> String {
     format!("\"{start}{}\"", if characters.next().is_some() { "..." } else { "" })
 }
 
-/// The first few names, and how many were left out.
-pub fn some_of(names: &[impl AsRef<str>], separator: &str) -> String {
-    const SHOWN: usize = 12;
-    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(separator);
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
-}
+/// How many names one message lists.
+pub const MOST_NAMES: usize = 12;

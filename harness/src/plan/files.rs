@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::fault::{quoted, some_of};
+use super::fault::{MOST_NAMES, quoted};
 use super::lines::folded;
 use super::{MAX_BYTES, parse};
+use crate::text::listed;
 use crate::workspace::Workspace;
 
 const FOLDERS: [&str; 2] = [".omo/plans", "plans"];
@@ -60,10 +61,12 @@ pub fn find(workspace: &Workspace, name_or_path: &str) -> Result<String> {
     }
     match (matches.as_slice(), wanted) {
         ([only], _) => Ok((*only).clone()),
-        ([], "") => bail!("no plan has an open box; name one of: {}", some_of(&plans, ", ")),
-        ([], _) => bail!("no plan matches {}; give a path, or name one of: {}", quoted(wanted), some_of(&plans, ", ")),
-        (_, "") => bail!("several plans have open boxes; name one of: {}", some_of(&matches, ", ")),
-        _ => bail!("several plans match {}; give one of these paths: {}", quoted(wanted), some_of(&matches, ", ")),
+        ([], "") => bail!("no plan has an open box; name one of: {}", listed(&plans, MOST_NAMES)),
+        ([], _) => {
+            bail!("no plan matches {}; give a path, or name one of: {}", quoted(wanted), listed(&plans, MOST_NAMES))
+        }
+        (_, "") => bail!("several plans have open boxes; name one of: {}", listed(&matches, MOST_NAMES)),
+        _ => bail!("several plans match {}; give one of these paths: {}", quoted(wanted), listed(&matches, MOST_NAMES)),
     }
 }
 

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 
-use super::fault::{quoted, some_of};
+use super::fault::{MOST_NAMES, quoted};
 use super::values::Reference;
 use super::{Fault, FaultCode, Item, Spec};
+use crate::text::joined;
 
 /// Indexes into `specs`: each after those it depends on, and otherwise as given. Unknown ids are ignored, and tasks
 /// that a cycle holds up come last.
@@ -64,7 +65,7 @@ pub fn cycles(items: &[Item]) -> Vec<Fault> {
                 continue;
             };
             let ids: Vec<_> = path[depth..].iter().chain([&need]).map(|at| &items[*at].spec.id).collect();
-            let cause = format!("these tasks wait for each other: {}", some_of(&ids, " -> "));
+            let cause = format!("these tasks wait for each other: {}", joined(&ids, " -> ", MOST_NAMES));
             faults.push(Fault::new(items[need].line, FaultCode::Cycle, cause, "remove one of these dependencies"));
             path.drain(depth..).for_each(|task| unexplored[task] = false);
         }

@@ -1,7 +1,7 @@
 //! `Label (note): value`, alone on a line or between bars.
 
 use super::lines::{Kind, Line, code_spans, folded};
-use super::pattern;
+use crate::pattern::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label {

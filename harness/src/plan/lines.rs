@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::{Fault, FaultCode, boxes, pattern};
+use super::{Fault, FaultCode, boxes};
+use crate::pattern::pattern;
 
 pub struct Line<'a> {
     pub number: usize,

@@ -18,6 +18,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use crate::text::counted;
+
 pub use fault::{Fault, FaultCode};
 pub use files::{find, list, read};
 pub use graph::order;
@@ -70,29 +72,18 @@ pub fn template(title: &str) -> String {
     format!("# Work plan{colon}{title}\n\n{}", include_str!("template.md"))
 }
 
-/// A pattern that is compiled once, when first used.
-macro_rules! pattern {
-    ($($part:expr),+ $(,)?) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new(&[$($part),+].concat()).expect("the pattern is fixed"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
-
 impl Plan {
     /// Every fault, or else a one-line summary.
     pub fn verdict(&self, path: &str) -> String {
         if !self.faults.is_empty() {
             return self.faults.iter().map(|fault| format!("{path}:{}: {}\n", fault.line, fault.message)).collect();
         }
-        let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let ticked = self.items.iter().filter(|item| item.ticked).count();
         let checks = self.items.iter().map(|item| item.spec.checks.len()).sum();
         format!(
             "{path}: {} ({ticked} ticked), {}, no faults",
-            counted(self.items.len(), "task"),
-            counted(checks, "check")
+            counted(self.items.len(), "task", "tasks"),
+            counted(checks, "check", "checks")
         )
     }
 }

@@ -6,7 +6,8 @@ use super::boxes::{self, Checkbox};
 use super::graph::{self, Ids};
 use super::lines::{self, Kind, Line, folded};
 use super::task::{self, Draft};
-use super::{Fault, FaultCode, Item, MAX_BYTES, MAX_TASKS, Plan, labels, pattern};
+use super::{Fault, FaultCode, Item, MAX_BYTES, MAX_TASKS, Plan, labels};
+use crate::pattern::pattern;
 
 const EXAMPLE: &str = "\"- [ ] 1. Title\"";
 

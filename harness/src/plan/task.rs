@@ -7,7 +7,8 @@ use super::fault::quoted;
 use super::labels::{self, Field, Label};
 use super::lines::{Kind, Line, single_spaced};
 use super::values::{self, Reference};
-use super::{Fault, FaultCode, Spec, pattern};
+use super::{Fault, FaultCode, Spec};
+use crate::pattern::pattern;
 
 /// A task whose dependencies are not yet looked up.
 #[derive(Default)]

@@ -3,9 +3,10 @@
 use globset::Glob;
 use jiff::SignedDuration;
 
+use super::Tier;
 use super::fault::quoted;
 use super::lines::{code_spans, folded};
-use super::{Tier, pattern};
+use crate::pattern::pattern;
 
 const LONGEST_TIMEOUT: SignedDuration = SignedDuration::from_hours(3);
 

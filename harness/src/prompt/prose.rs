@@ -1,12 +1,14 @@
 //! The part of a prompt that is the user speaking, as opposed to code and quotations.
 
+use omo_host::saved::without_bom;
+
 const QUOTES: [(char, char); 8] =
     [('`', '`'), ('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('«', '»'), ('「', '」'), ('„', '“')];
 
 /// The lines outside code fences and block quotes.
 pub fn spoken_lines(prompt: &str) -> impl Iterator<Item = &str> {
     let mut open_fence: Option<&str> = None;
-    prompt.trim_start_matches('\u{feff}').lines().filter(move |line| {
+    without_bom(prompt).lines().filter(move |line| {
         let line = line.trim_start();
         match (open_fence, fence(line)) {
             (Some(open), Some(close)) if close.starts_with(open) => open_fence = None,

@@ -1,12 +1,14 @@
 //! The research skill's names, which work without `$`.
 
+use omo_host::saved::without_bom;
+
 use super::usage::{self, Switch};
 
 const WORDS: [&str; 2] = ["ulw-research", "ultraresearch"];
 
 /// Research is usually asked for with a question, so a prompt that opens with the word always counts.
 pub fn requested(prompt: &str) -> bool {
-    let opening = prompt.trim_start_matches('\u{feff}').trim_start();
+    let opening = without_bom(prompt).trim_start();
     let opens = |word: &&str| {
         opening.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
             && super::prose::stands_alone(opening, 0, word.len())

@@ -1,6 +1,7 @@
 //! Tells asking for something by name from refusing it, and from merely mentioning it.
 
 use memchr::memmem;
+use omo_host::saved::without_bom;
 
 use super::{intent, prose};
 
@@ -40,7 +41,7 @@ pub fn of_words(prompt: &str, words: &[&str]) -> Option<Switch> {
         words.iter().any(|word| memmem::find_iter(text.as_bytes(), word).any(|at| stands_alone(text, at, word)))
     };
     // Most prompts, however long, end here.
-    if !has_word(lowered.trim_start_matches('\u{feff}')) {
+    if !has_word(without_bom(&lowered)) {
         return None;
     }
     let mut wanted = None;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use omo_host::saved::as_unix_text;
 use sha2::{Digest, Sha256};
 
 use super::front_matter::{self, FrontMatter};
@@ -22,7 +23,7 @@ impl Rule {
         if text.contains('\0') {
             return Err("it holds NUL bytes; save it as plain UTF-8 text".to_owned());
         }
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = as_unix_text(text);
         let text = text.split(['\n', '\r']).map(str::trim_end).collect::<Vec<_>>().join("\n");
         let (FrontMatter { description, always, globs }, body) = front_matter::split(&text)?;
         let globs = globs.iter().map(|glob| Glob::new(glob)).collect::<Result<_, _>>()?;

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, mpsc};
 use std::time::SystemTime;
 use std::{fs, io};
 
 use ignore::WalkBuilder;
+use omo_host::locked;
 
 use super::rule::{Rule, Target};
 use super::sources::{Source, Switches};
@@ -134,7 +135,7 @@ impl Project {
         if !matches!(stat.kind, Kind::File | Kind::Executable) {
             return Arc::new(Err("not a regular file".to_owned()));
         }
-        let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || locked(&CACHE);
         if let Some((_, parsed)) = cache().get(real.as_os_str()).filter(|(known, _)| *known == stat) {
             return parsed.clone();
         }

@@ -1,6 +1,7 @@
 //! Splits a brief into goals, for a loop that is created from a terminal.
 
 use anyhow::{Result, ensure};
+use omo_host::saved::without_bom;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::steering::Goal;
@@ -11,7 +12,7 @@ const OTHER_HEADINGS: [&str; 6] = ["constraint", "risk", "acceptance", "non-goal
 
 /// The outermost list items, preferring those under a heading such as "Goals"; else the paragraphs.
 pub fn goals(brief: &str) -> Result<Vec<Goal>> {
-    let brief = brief.trim_start_matches('\u{feff}');
+    let brief = without_bom(brief);
     let (mut preferred, mut items, mut paragraphs) = (Vec::new(), Vec::new(), Vec::new());
     let (mut heading, mut depth) = (String::new(), 0);
     for (event, range) in Parser::new_ext(brief, Options::ENABLE_TASKLISTS).into_offset_iter() {

@@ -3,9 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
+use omo_host::locked;
 
 use super::newest::Newest;
 use super::record::{self, Role};
@@ -119,10 +120,6 @@ impl Scan {
             Some((key.finish(), excerpt(text, &found, self.query.context)))
         })
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The line of a match, less its indent and a diff's marks. Copies differ in those, and in the lines around.

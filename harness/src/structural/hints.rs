@@ -1,12 +1,11 @@
 //! What to tell someone whose pattern, language or rewrite cannot do what they meant.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
-use regex::Regex;
 
 use super::languages;
+use crate::pattern::pattern;
 use crate::text;
 
 const REGEX: &str = "The pattern looks like a regex, but a pattern is code: write `$A` for any one node and `$$$A` \
@@ -14,17 +13,13 @@ const REGEX: &str = "The pattern looks like a regex, but a pattern is code: writ
 const WHOLE_NODE: &str = "A pattern is one complete piece of code, with its brackets closed and its body in place, \
     as in `if ($A) { $$$B }`. Some languages need a statement's `;`.";
 
-static REGEX_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
-    let signs =
-        r"\\[wdsbWDS.(\[{]|\.[*+]|\[\^|\[[a-zA-Z0-9]-[a-zA-Z0-9]|\(\?[:i]|^\^|[a-z)]\$$|^\(?[\w.]+(\|[\w.]+)+\)?$";
-    Regex::new(&signs.replace(r"\w.]", "0-9A-Za-z_.]")).expect("the pattern is fixed")
-});
-static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$[A-Z_][A-Z0-9_]*").expect("the pattern is fixed"));
-
 /// Why nothing matched, where the pattern is the likely cause. `complaint` is what ast-grep said of it as `language`.
 pub fn about_pattern(pattern: &str, language: &str, complaint: &str) -> Option<String> {
-    if REGEX_SYNTAX.is_match(pattern) {
+    let regex_syntax = pattern!(
+        r"\\[wdsbWDS.(\[{]|\.[*+]|\[\^|\[[a-zA-Z0-9]-[a-zA-Z0-9]|\(\?[:i]|^\^|[a-z)]\$$",
+        r"|^\(?[0-9A-Za-z_.]+(\|[0-9A-Za-z_.]+)+\)?$",
+    );
+    if regex_syntax.is_match(pattern) {
         return Some(REGEX.to_owned());
     }
     let fault = if complaint.contains("Multiple AST nodes") {
@@ -57,7 +52,8 @@ pub fn about_failure(pattern: &str, language: &str, complaint: &str) -> String {
 
 /// ast-grep puts nothing in place of a variable that the pattern did not capture, which would delete code.
 pub fn check_variables(pattern: &str, rewrite: &str) -> Result<()> {
-    let variables = |text| VARIABLE.find_iter(text).map(|found| found.as_str());
+    let variable = pattern!(r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$[A-Z_][A-Z0-9_]*");
+    let variables = |text| variable.find_iter(text).map(|found| found.as_str());
     let captures = |variable: &&str| variable.trim_start_matches('$').starts_with(|first| first != '_');
     let captured: BTreeSet<_> = variables(pattern).filter(captures).collect();
     if let Some(unknown) = variables(rewrite).find(|variable| !captured.contains(variable)) {

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
 use omo_host::Layout;
+use omo_host::locked;
 use omo_settings::Settings;
 
 use super::Agency;
@@ -221,9 +222,4 @@ impl<'a> Coordinator<'a> {
     pub fn halt(&self, state: State, reason: &str) -> Result<()> {
         self.driver().update(|run| (run.state == State::Active).then(|| run.end(state, reason))).map(drop)
     }
-}
-
-/// None of these guards a state that a panic could leave half changed.
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,8 +1,9 @@
 //! Merges one task at a time. The team's branch moves only when the task's checks pass on the merged tree.
 
 use anyhow::Result;
+use omo_host::locked;
 
-use super::coordinator::{Coordinator, locked};
+use super::coordinator::Coordinator;
 use crate::check::Outcome;
 use crate::engine::{CheckResult, wording};
 use crate::plan;

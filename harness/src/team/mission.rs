@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use omo_host::saved::as_unix_text;
 
-use crate::plan::{self, FaultCode, Spec, pattern};
+use crate::pattern::pattern;
+use crate::plan::{self, FaultCode, Spec};
 use crate::workspace::Workspace;
 
 const MAX_LINES: usize = 2000;
@@ -22,7 +24,7 @@ pub fn parse(text: &str) -> Result<Vec<Spec>> {
     let label = pattern!(r"(?i)(?:^|[\s|(])[*_]*verify[*_]*\s*[:：][*_]*\s*");
     let comments = pattern!(r"(?ms)^[ \t]*<!--.*?-->");
     let keep_lines = |found: &regex::Captures| "\n".repeat(found[0].matches('\n').count());
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = as_unix_text(text).replace('\r', "\n");
     let mut specs: Vec<Spec> = Vec::new();
     for (number, line) in (1..).zip(comments.replace_all(&text, keep_lines).lines()) {
         let is_indented = line.starts_with(char::is_whitespace);

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use omo_host::locked;
 use omo_host::{digest, files};
 
 use super::commands::save;
-use super::coordinator::{Coordinator, LOOK_AGAIN, locked};
+use super::coordinator::{Coordinator, LOOK_AGAIN};
 use super::worktree::Worktree;
 use super::{Outcome, Progress, Shift, briefs};
 use crate::run::team::{Doing, Role, Stage};

@@ -4,8 +4,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use omo_host::locked;
 
-use super::coordinator::locked;
 use super::dependencies;
 use super::git::Git;
 use super::worktree::{Changes, Worktree};

@@ -1,9 +1,10 @@
 //! A tree's files at one moment, and what can be asked of them. Paths in and out are relative to the tree's folder.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
 
+use omo_host::locked;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -47,7 +48,7 @@ impl Snapshot {
     /// the whole tree if there are no inputs, or if one matches nothing: a typo must not keep a receipt for ever.
     pub fn fingerprint(&self, inputs: &[String]) -> String {
         let whole = || self.whole.get_or_init(|| digest(self.files.iter())).clone();
-        let mut narrowed = self.narrowed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut narrowed = locked(&self.narrowed);
         let compute = || match self.matching(inputs) {
             Some(chosen) => digest(chosen.into_iter().map(|index| &self.files[index])),
             None => whole(),

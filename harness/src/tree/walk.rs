@@ -8,6 +8,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 use cap_std::fs::Dir;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use omo_host::saved::without_bom;
 
 use super::cursor::{Root, as_path, open_regular, reachable};
 use super::{Name, git, join};
@@ -72,7 +73,7 @@ fn read_rules(folder: &Dir, path: &Path, file: &str) -> Option<Gitignore> {
     let mut bytes = Vec::new();
     open_regular(folder, Path::new(file)).ok()?.take(MAX_IGNORE_FILE).read_to_end(&mut bytes).ok()?;
     let mut rules = GitignoreBuilder::new(path);
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+    for line in without_bom(&String::from_utf8_lossy(&bytes)).lines() {
         let _ = rules.add_line(None, line);
     }
     rules.build().ok()

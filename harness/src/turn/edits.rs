@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 use omo_host::files;
+use omo_host::locked;
 
 use super::{Reply, Turn};
 use crate::patch;
@@ -19,7 +20,7 @@ const MAX_FILES_READ: usize = 50;
 /// The text of files that are about to be patched, by the path that they will have.
 fn texts_before() -> MutexGuard<'static, BTreeMap<PathBuf, String>> {
     static TEXTS: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
-    TEXTS.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&TEXTS)
 }
 
 impl Turn<'_> {

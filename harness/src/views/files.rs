@@ -4,6 +4,7 @@ use std::io::{Read, Seek, SeekFrom};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use omo_host::saved::without_bom;
 use serde_json::{Map, Value};
 
 use crate::workspace::Workspace;
@@ -15,7 +16,7 @@ const MAX_BYTES: u64 = 32 << 20;
 /// `None` if there is no such file.
 pub fn read_object(workspace: &Workspace, path: &str) -> Result<Option<Object>> {
     let text = workspace.read_text(path, MAX_BYTES)?;
-    Ok(text.map(|text| serde_json::from_str(text.trim_start_matches('\u{feff}'))).transpose()?)
+    Ok(text.map(|text| serde_json::from_str(without_bom(&text))).transpose()?)
 }
 
 /// The file to build on. One that does not parse, or has another shape, is set aside.

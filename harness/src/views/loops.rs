@@ -1,6 +1,7 @@
 //! A loop's folder: `brief.md`, `goals.json` and `ledger.jsonl`, and whose they are.
 
 use anyhow::Result;
+use omo_host::saved::as_unix_text;
 use serde_json::Value;
 
 use super::files::{self, Object, text_of, time_of};
@@ -94,7 +95,7 @@ fn as_run(workspace: &Workspace, folder: &str, view: &str, plan: &Object) -> Opt
     let tasks = goals::tasks_in(plan)?;
     let written = workspace.read_text(&format!("{folder}/brief.md"), MAX_BRIEF).ok().flatten();
     let brief = written.or_else(|| Some(tasks.first()?.spec.title.clone()))?;
-    let brief = brief.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let brief = as_unix_text(&brief);
     let name = brief.lines().map(|line| text::slug(line, 40)).find(|slug| !slug.is_empty());
     let source = Source::Loop(Loop { brief, needs_oracle: true, view: view.to_owned(), ..Loop::default() });
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use omo_host::saved::without_bom;
 use serde::Serialize;
 
 use super::borders;
@@ -41,7 +42,7 @@ pub fn tui_check(caller: &Caller, capture: &Path, columns: usize) -> Result<TuiC
     ensure!(columns > 0, "a terminal has at least one column");
     let text = caller.read_source(capture)?;
     ensure!(text.lines().count() <= MAX_LINES, "{} is longer than the limit of {MAX_LINES} lines", capture.display());
-    Ok(TuiCheck::of(text.trim_start_matches('\u{feff}'), columns))
+    Ok(TuiCheck::of(without_bom(&text), columns))
 }
 
 impl TuiCheck {

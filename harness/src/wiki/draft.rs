@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 use jiff::Timestamp;
+use omo_host::saved::without_bom;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -35,7 +36,7 @@ type Fields = Vec<(&'static str, String)>;
 
 impl NewPage {
     pub(super) fn checked(self) -> Result<Self> {
-        let content = page::with_newlines(self.content.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
+        let content = page::with_newlines(without_bom(&self.content)).replace("\r\n", "\n");
         ensure!(!content.trim().is_empty(), "the content is empty; give it some text");
         ensure!(!content.contains('\0'), "the content holds NUL bytes; give it as plain UTF-8 text");
         let title = text::line(&required("the title", &self.title, 200)?, usize::MAX);
@@ -105,7 +106,7 @@ impl NewPage {
 
 /// Rewrites the lines of these fields alone, and adds those that are missing.
 fn with_fields(old: &str, mut fields: Fields, newline: &str) -> Result<String> {
-    let (mark, old) = old.split_at(old.len() - old.trim_start_matches('\u{feff}').len());
+    let (mark, old) = old.split_at(old.len() - without_bom(old).len());
     let plain = page::with_newlines(old);
     let (block, _) = front_matter::split(&plain).map_err(|cause| anyhow!(cause))?;
     let start_of = |line: usize| plain.split_inclusive('\n').take(line - 1).map(str::len).sum::<usize>();

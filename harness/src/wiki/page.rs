@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use omo_host::saved::without_bom;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use serde::Serialize;
 
@@ -37,7 +38,7 @@ pub struct Page {
 
 impl Page {
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let text = with_newlines(text.trim_start_matches('\u{feff}'));
+        let text = with_newlines(without_bom(text));
         let (block, body) = front_matter::split(&text).map_err(|cause| anyhow!(cause))?;
         let body = body.trim_start_matches(['\r', '\n']).trim_end().replace("\r\n", "\n");
         let mut page = Self { page: name.to_owned(), body, ..Self::default() };

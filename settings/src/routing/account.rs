@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use omo_host::saved::without_bom;
 use omo_host::{Layout, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -118,5 +119,5 @@ pub fn pinned(layout: &Layout, cwd: Option<&Path>, role: &str) -> Option<(PathBu
 
 /// Codex itself reports a file that it cannot read.
 fn read_toml<T: DeserializeOwned>(file: &Path) -> Option<T> {
-    toml::from_str(files::read_settings(file).ok()?.trim_start_matches('\u{feff}')).ok()
+    toml::from_str(without_bom(&files::read_settings(file).ok()?)).ok()
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use omo_host::files::{optional, read_settings, repository_root};
+use omo_host::saved::without_bom;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -85,7 +86,7 @@ impl Catalog {
     fn lay_over(&mut self, caller: &Caller, source: Source, path: &Path, read: std::io::Result<String>) {
         let parse = || -> Result<Map<String, Value>> {
             let text = optional(read)?.unwrap_or_default();
-            let text = text.trim_start_matches('\u{feff}');
+            let text = without_bom(&text);
             Ok(if text.trim().is_empty() { Map::new() } else { serde_json::from_str::<File>(text)?.lsp })
         };
         let mut problems = Vec::new();

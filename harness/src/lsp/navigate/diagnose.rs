@@ -9,11 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::listing::{Listing, Place, counted, shown};
+use super::listing::{Listing, Place, shown};
 use super::{MAX_WALKED, files_under, open};
 use crate::engine::Caller;
 use crate::lsp::catalog::{Catalog, Choice};
-use crate::text;
+use crate::text::{self, counted};
 
 const MAX_FILES: usize = 50;
 
@@ -73,7 +73,7 @@ pub fn diagnostics(caller: &Caller, path: &Path, level: Level) -> Result<Finding
         notes.push(format!("{} below {level}; severity `all` lists them.", found.len() - wanted));
     }
     let mut listing = Listing::new("problem", wanted, found.into_iter().take(wanted).map(|(_, place)| place));
-    listing.summary += &format!(" in {}", counted(checked, "checked file"));
+    listing.summary += &format!(" in {}", counted(checked, "checked file", "checked files"));
     listing.notes = notes;
     let unchecked = skipped.values().filter(|it| it.has_server).map(|it| it.files.len()).sum();
     Ok(Findings { listing, errors, checked, unchecked })

@@ -7,7 +7,7 @@ use gen_lsp_types::Position;
 use serde::Serialize;
 
 use crate::engine::Caller;
-use crate::text;
+use crate::text::{self, counted};
 
 pub const MAX_PLACES: usize = 200;
 /// Codex cuts the middle out of a much longer reply.
@@ -46,7 +46,12 @@ impl Listing {
             bytes <= MAX_BYTES
         };
         let places: Vec<_> = places.into_iter().take(MAX_PLACES).take_while(fits).collect();
-        Self { summary: counted(total, noun), left_out: total - places.len(), places, notes: Vec::new() }
+        Self {
+            summary: counted(total, noun, &format!("{noun}s")),
+            left_out: total - places.len(),
+            places,
+            notes: Vec::new(),
+        }
     }
 }
 
@@ -61,10 +66,6 @@ impl fmt::Display for Listing {
         }
         self.notes.iter().try_for_each(|note| write!(out, "\n{note}"))
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Relative to the caller's folder, if it lies under it.

@@ -10,18 +10,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gen_lsp_types::{Position, Range};
+use omo_host::saved::BOM;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::catalog::Catalog;
-use super::position::{BOM, Lines, occurrences};
+use super::position::{Lines, occurrences};
 use super::{Document, open};
 use crate::engine::Caller;
 use crate::survey::NOT_OWN_CODE;
+use crate::text::counted;
 pub use diagnose::{Findings, Level, diagnostics};
 pub use listing::Listing;
-use listing::{MAX_PLACES, Place, counted, shown};
+use listing::{MAX_PLACES, Place, shown};
 pub use status::{Status, status};
 pub use symbols::{Scope, symbols};
 
@@ -97,8 +99,9 @@ pub fn references(caller: &Caller, spot: &Spot, with_declaration: bool) -> Resul
     let mut note = None;
     if let Some(index) = catalog.missing_index(caller, &cursor.document.path) {
         let (_, unseen) = cursor.show_holders(caller, &catalog)?;
-        note = (unseen > 0)
-            .then(|| format!("With no {index}, {} that hold the name may have been missed.", counted(unseen, "file")));
+        note = (unseen > 0).then(|| {
+            format!("With no {index}, {} that hold the name may have been missed.", counted(unseen, "file", "files"))
+        });
     }
     let mut listing = locate(caller, &cursor, "reference", "textDocument/references", context)?;
     listing.notes.extend(note);
@@ -146,7 +149,11 @@ fn locate(caller: &Caller, cursor: &Cursor, noun: &str, method: &str, parameters
     if listing.left_out > 0 {
         let unlisted = found.iter().skip(listing.places.len()).map(|(path, ..)| shown(caller, path));
         let files: BTreeSet<_> = unlisted.collect();
-        listing.notes.push(format!("They are in {}: {}", counted(files.len(), "file"), crate::text::listed(files, 20)));
+        listing.notes.push(format!(
+            "They are in {}: {}",
+            counted(files.len(), "file", "files"),
+            crate::text::listed(files, 20)
+        ));
     }
     Ok(listing)
 }

@@ -8,9 +8,7 @@ use crate::engine::Caller;
 use crate::lsp::catalog::Catalog;
 use crate::lsp::setup::{Need, needs};
 use crate::lsp::{Running, running};
-use crate::text;
-
-use super::listing::counted;
+use crate::text::{self, counted};
 
 #[derive(Serialize)]
 pub struct Status {
@@ -35,7 +33,7 @@ impl fmt::Display for Status {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for Need { id, files, hint, .. } in &self.project {
             let state = hint.as_ref().map_or("installed".to_owned(), |hint| format!("not installed: {hint}"));
-            writeln!(out, "{id} ({}): {state}", counted(*files, "file"))?;
+            writeln!(out, "{id} ({}): {state}", counted(*files, "file", "files"))?;
         }
         if self.project.is_empty() {
             writeln!(out, "No file here has a known language server.")?;
