@@ -6,6 +6,7 @@ mod comments;
 mod decisions;
 mod doctor;
 mod hud;
+mod input;
 mod lsp;
 mod mission;
 mod notify;
@@ -20,8 +21,6 @@ mod sg;
 mod survey;
 mod team;
 mod ulw_loop;
-mod ulw_loop_input;
-mod ulw_loop_reply;
 mod visual;
 mod wiki;
 

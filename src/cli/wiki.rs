@@ -7,9 +7,9 @@ use clap::{ArgGroup, Args, Subcommand};
 use omo_harness::wiki::{NewPage, PageName, Search, Wiki};
 use serde::de::DeserializeOwned;
 
+use super::input::{json_flag, read_file, read_text};
 use super::output::Output;
 use super::runs::Here;
-use super::ulw_loop_input::{json_flag, read_file, read_text};
 
 #[derive(Subcommand)]
 pub enum WikiCommand {

@@ -1,26 +1,24 @@
-//! What the user does to a team: start, resume, mark and shut down.
+//! What the user does to a team that exists: find, resume, mark and shut down.
 
 use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::Timestamp;
-use omo_host::digest;
 use omo_host::lock::Lock;
 
 use super::git::Git;
-use super::worktree::{self, Worktree};
+use super::mark::{MARKED, Mark, mark};
+use super::worktree::Worktree;
 use super::{briefs, planning};
 use crate::engine::{Caller, Driver, Slot};
-use crate::run::team::{Member, Stage, Team, Terms, Work};
-use crate::run::{Actor, Attestation, EventKind, Gate, Run, SetAside, Source, State};
+use crate::run::team::{Member, Stage, Team, Work};
+use crate::run::{Actor, Run, SetAside, Source};
 use crate::text;
-use crate::workspace::{Workspace, repository_root};
+use crate::workspace::repository_root;
 
 pub(super) const COORDINATOR_LOCK: &str = "coordinator.lock";
 pub(super) const MERGED: &str = "merged";
-const MAX_REQUEST: usize = 256 * 1024;
 
 /// A team's run that no other process is working on.
 pub struct Held<'a> {
@@ -43,61 +41,7 @@ pub struct Changes {
     pub continue_on_error: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Mark {
-    Blocked,
-    NeedsHumanReview,
-    /// The user's word, which is shown as attested.
-    Done,
-    Pending,
-}
-
 impl<'a> Caller<'a> {
-    /// Starts a team on `work`, or resumes the one that left it unfinished.
-    pub fn start_team(&self, work: Work, changes: Changes) -> Result<Held<'a>> {
-        self.ensure_user()?;
-        let workspace = Workspace::around(self.cwd)?.root().to_owned();
-        let git = open_repository(&workspace)?;
-        let base = git.resolve("HEAD")?.context("a team starts from a commit, and this repository has none yet")?;
-        git.run(&["var", "GIT_COMMITTER_IDENT"])
-            .context("a team commits its work; set git's user.name and user.email")?;
-
-        let _deciding = self.store().lock()?;
-        let is_unfinished = |run: &Run| {
-            let is_same = |team: &Team| match (&team.work, &work) {
-                (Work::Mission { file, .. }, Work::Mission { file: wanted, .. }) => file == wanted,
-                (earlier, wanted) => earlier == wanted,
-            };
-            run.state.is_open() && !run.is_all_merged() && run.as_team().is_some_and(is_same)
-        };
-        if let Some((slot, run)) = self.store().runs().find(|(_, run)| is_unfinished(run)) {
-            let mut held = self.hold(slot)?.resume(changes)?;
-            held.notes.insert(0, format!("resuming {0}; to start afresh, first run: omo cancel {0}", run.name));
-            return Ok(held);
-        }
-
-        let name = free_name(&git, &work)?;
-        let project = digest::of_bytes(git.folder.as_os_str().as_encoded_bytes());
-        fs_err::create_dir_all(self.layout.teams())?;
-        let home = dunce::canonicalize(self.layout.teams())?.join(format!("{name}-{}", &project[..8]));
-        let folder = home.join(MERGED).join(workspace.strip_prefix(&git.folder)?);
-        let members = Team::members(if matches!(work, Work::Mission { .. }) { 1 } else { 3 }, 0);
-        let mut team =
-            Team { work, branch: format!("omo/{name}"), base, home, members, terms: Terms::default(), tokens: 0 };
-        changes.apply(&mut team);
-        let mut run = Run::new(&name, workspace, Source::Team(Box::new(team.clone())), Timestamp::now());
-        run.folder = folder.components().collect();
-        if !matches!(team.work, Work::Request { .. }) {
-            planning::read_tasks(&mut run, &git, Actor::User)?;
-        }
-        let notes = uncommitted_work(&git, &team)?.into_iter().collect();
-        git.move_branch(&team.branch, None, Some(&team.base))?;
-        let held = self.hold(self.store().create(&run)?)?;
-        held.driver.update(|run| run.log(EventKind::RunStarted, None, format!("{} tasks", run.tasks.len())))?;
-        Ok(Held { notes, ..held })
-    }
-
     /// The newest team or mission with that name or file.
     pub fn find_team(&self, wanted: Option<&str>, is_mission: bool) -> Result<(Slot, Run)> {
         let file = wanted.and_then(|wanted| dunce::canonicalize(self.cwd.join(wanted)).ok());
@@ -157,7 +101,7 @@ impl<'a> Caller<'a> {
         Ok(held)
     }
 
-    fn ensure_user(&self) -> Result<()> {
+    pub(super) fn ensure_user(&self) -> Result<()> {
         ensure!(
             self.actor == Actor::User,
             "only the user runs a team, from their own terminal; in Codex use $teammode"
@@ -241,7 +185,7 @@ impl Held<'_> {
 }
 
 impl Changes {
-    fn apply(self, team: &mut Team) {
+    pub(super) fn apply(self, team: &mut Team) {
         let terms = &mut team.terms;
         terms.attempts = self.attempts.unwrap_or(terms.attempts);
         terms.worker_minutes = self.worker_minutes.unwrap_or(terms.worker_minutes);
@@ -259,72 +203,11 @@ impl Changes {
     }
 }
 
-const MARKED: &str = "marked ";
-
-fn mark(run: &mut Run, id: &str, status: Mark, reason: &str) -> Result<()> {
-    let id = id.parse::<u32>().map_or_else(|_| id.to_owned(), |number| format!("task-{number:03}"));
-    let note = format!("{MARKED}{status} by the user{}{reason}", if reason.is_empty() { "" } else { ": " });
-    let task = run.task_mut(&id)?;
-    ensure!(
-        status != Mark::Done || task.spec.checks.is_empty(),
-        "{id} has a check, and only that closes it; mend the work or the check, and resume"
-    );
-    task.reopen();
-    (task.claimed, task.set_aside, task.job.stage) = (status == Mark::Done, None, Stage::ToDo);
-    task.spec.manual_qa = status == Mark::Done;
-    match status {
-        Mark::Blocked | Mark::NeedsHumanReview => run.set_aside(&id, SetAside { failed: false, reason: note })?,
-        Mark::Done => {
-            let attestation = Attestation { note, artifact: None, tree: String::new(), at: Timestamp::now() };
-            task.attestations.insert(Gate::ManualQa, attestation);
-            run.log(EventKind::Attested, Some(&id), "by the user");
-        }
-        Mark::Pending => run.log(EventKind::TaskReopened, Some(&id), note),
-    }
-    if run.state == State::Complete && status != Mark::Done {
-        run.end(State::Paused, format!("{id} was marked {status}"));
-    }
-    Ok(())
-}
-
 /// Puts a worktree's files on a task's branch.
 pub(super) fn save(git: &Git, worktree: &Worktree, branch: &str, message: &str) -> Result<()> {
     git.move_branch(branch, git.branch(branch)?.as_deref(), Some(&worktree.commit(message)?))
 }
 
-fn open_repository(folder: &Path) -> Result<Git> {
+pub(super) fn open_repository(folder: &Path) -> Result<Git> {
     Git::open(repository_root(folder).context("a team works in git worktrees; run `git init` here, and commit")?)
-}
-
-fn free_name(git: &Git, work: &Work) -> Result<String> {
-    let words = match work {
-        Work::Plan { file } | Work::Mission { file, .. } => file.file_stem().unwrap_or_default().to_string_lossy(),
-        Work::Request { text } => {
-            ensure!(
-                text.len() <= MAX_REQUEST,
-                "the task is over {} KB; put it in a file and name that",
-                MAX_REQUEST >> 10
-            );
-            text.into()
-        }
-    };
-    let stem = Some(text::slug(&words, 32)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "team".to_owned());
-    let mut name = stem.clone();
-    for number in 2.. {
-        let taken = [format!("refs/heads/omo/{name}"), format!("refs/heads/omo-tasks/{name}")];
-        if git.run(&["for-each-ref", &taken[0], &taken[1]])?.is_empty() {
-            break;
-        }
-        name = format!("{stem}-{number}");
-    }
-    Ok(name)
-}
-
-fn uncommitted_work(git: &Git, team: &Team) -> Result<Option<String>> {
-    let changes = worktree::Changes::of(git)?;
-    let mut names = [changes.modified, changes.untracked].concat();
-    names.retain(|name| !name.starts_with(".omo") && git.folder.join(name) != team.file());
-    let note =
-        || format!("the team starts from your last commit, without your changes to: {}", text::listed(&names, 5));
-    Ok((!names.is_empty()).then(note))
 }

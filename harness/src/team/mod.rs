@@ -6,10 +6,12 @@ mod coordinator;
 mod dependencies;
 mod ending;
 mod git;
+mod mark;
 mod merging;
 pub mod mission;
 mod planning;
 mod shifts;
+mod start;
 pub mod status;
 mod worktree;
 mod yard;
@@ -19,9 +21,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use commands::{Changes, Held, Mark};
+pub use commands::{Changes, Held};
 pub use coordinator::Surroundings;
 pub use git::LOCATING_VARIABLES;
+pub use mark::Mark;
 
 use crate::check::Shell;
 

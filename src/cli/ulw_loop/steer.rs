@@ -1,87 +1,14 @@
-//! What `ulw-loop` reads: briefs, named goals, and steering in each of the peers' spellings.
+//! Steering, in each of the peers' spellings.
 
-use std::fs::File;
-use std::io::{self, Read};
-
-use anyhow::{Context, Result, bail, ensure};
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use anyhow::{Result, bail, ensure};
+use clap::Args;
 use omo_harness::run::steering::{Goal, Kind, Steering};
 use omo_harness::text;
-use omo_host::saved::as_unix_text;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use strum::VariantNames;
 
-const MAX_INPUT: usize = 256 * 1024;
-
-pub fn read_text(source: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= MAX_INPUT, "it is longer than {} KB", MAX_INPUT / 1024);
-    let text = io::read_to_string(bytes.as_slice()).ok().context("it is not UTF-8 text; save it as UTF-8")?;
-    Ok(as_unix_text(&text))
-}
-
-pub fn read_file(path: &str) -> Result<String> {
-    let text = File::open(path).map_err(Into::into).and_then(read_text);
-    text.with_context(|| format!("cannot read {}", text::line(path, 200)))
-}
-
-pub fn json_flag<T: DeserializeOwned + Default>(flag: &str, value: Option<&str>) -> Result<T> {
-    let Some(value) = value else { return Ok(T::default()) };
-    let text = if value.trim_start().starts_with(['{', '[']) { Ok(value.to_owned()) } else { read_file(value) };
-    let parsed = text.and_then(|text| Ok(serde_json::from_str(&text)?));
-    parsed.with_context(|| format!("{flag} takes JSON, or the path of a JSON file"))
-}
-
-#[derive(Args)]
-struct GoalFlags {
-    /// A goal, in place of those in the brief (repeatable)
-    #[arg(long, value_name = "TITLE[::OBJECTIVE]")]
-    goal: Vec<String>,
-    /// A shell command that exits 0 once the --goal before it is met; with none before it, for every goal (repeatable)
-    #[arg(long, value_name = "COMMAND")]
-    check: Vec<String>,
-}
-
-/// `--goal` and `--check`, whose order says which belong together.
-pub struct Goals {
-    pub named: Vec<Goal>,
-    pub shared_checks: Vec<String>,
-}
-
-impl FromArgMatches for Goals {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let GoalFlags { goal, check } = GoalFlags::from_arg_matches(matches)?;
-        let places = |flag| matches.indices_of(flag).into_iter().flatten();
-        let named = goal.iter().map(|text| {
-            let (title, objective) = text.split_once("::").unwrap_or((text, text));
-            Goal { title: title.trim().to_owned(), objective: Some(objective.trim().to_owned()), ..Goal::default() }
-        });
-        let mut goals = Self { named: named.collect(), shared_checks: Vec::new() };
-        for (place, command) in places("check").zip(check) {
-            match places("goal").filter(|earlier| *earlier < place).count().checked_sub(1) {
-                Some(index) => goals.named[index].checks.push(command),
-                None => goals.shared_checks.push(command),
-            }
-        }
-        Ok(goals)
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|goals| *self = goals)
-    }
-}
-
-impl Args for Goals {
-    fn augment_args(command: Command) -> Command {
-        GoalFlags::augment_args(command)
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        GoalFlags::augment_args_for_update(command)
-    }
-}
+use crate::cli::input::json_flag;
 
 #[derive(Args)]
 pub struct Steer {

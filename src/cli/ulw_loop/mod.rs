@@ -1,5 +1,9 @@
 //! `ulw-loop`: a loop's goals, from a terminal or a script.
 
+mod goals;
+mod reply;
+mod steer;
+
 use std::{env, io};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,10 +15,12 @@ use omo_harness::run::{SetAside, TaskState, brief};
 use omo_harness::views::{Note, NoteStatus};
 use serde_json::json;
 
+use super::input;
 use super::output::Output;
 use super::runs::Here;
-use super::ulw_loop_input::{self as input, Goals, Steer};
-use super::ulw_loop_reply::{self as reply, Reply};
+use goals::Goals;
+use reply::Reply;
+use steer::Steer;
 
 const SESSION_VARIABLES: [&str; 3] = ["OMO_ULW_LOOP_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID"];
 

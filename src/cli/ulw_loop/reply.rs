@@ -8,7 +8,7 @@ use omo_harness::run::{Run, State, Task};
 use omo_harness::{text, views};
 use serde_json::{Map, Value, json};
 
-use super::output::section;
+use crate::cli::output::section;
 
 const GOAL_STATES: [&str; 8] =
     ["complete", "unverified", "in_progress", "pending", "failed", "blocked", "review_blocked", "superseded"];
