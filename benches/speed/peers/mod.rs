@@ -5,12 +5,18 @@ mod set_up;
 mod turns;
 
 use crate::measure::compare;
-use crate::support::{User, say};
-use set_up::Contender;
+use crate::support::{User, run as run_to_end, say, tools};
+use set_up::{Contender, LAUNCH};
 
 pub fn run() {
-    let all = [Contender::bare(), Contender::omo(), Contender::lazycodex(), Contender::oh_my_codex()];
-    let [bare, omo, lazycodex, omx] = &all;
+    let all = [
+        Contender::bare(),
+        Contender::omo(),
+        Contender::lazycodex(),
+        Contender::oh_my_codex(),
+        Contender::idle_oh_my_codex(),
+    ];
+    let [bare, omo, lazycodex, omx, idle_omx] = &all;
     let plan = omo.user.omo(&["plan", "new"]).ok().stdout;
     for (prompt, contenders) in [("fix the test", &all[1..]), ("$omo:start-work", &all[1..3])] {
         for Contender { name, user } in contenders {
@@ -21,7 +27,7 @@ pub fn run() {
         }
     }
     turns::run(&all);
-    hooks::run([omo, lazycodex, omx]);
+    hooks::run([omo, lazycodex, omx, idle_omx]);
     compare(
         15,
         &mut [
@@ -35,6 +41,12 @@ pub fn run() {
 fn first_request(user: &User, prompt: &str) -> usize {
     let earlier = user.model.requests().len();
     user.model.script([say("done")]);
-    user.exec(prompt).ok();
+    exec(user, prompt);
     user.model.requests()[earlier].body.to_string().replace(user.home.to_str().unwrap(), "/home/user").len()
+}
+
+fn exec(user: &User, prompt: &str) {
+    let mut codex = user.command(tools::codex());
+    codex.args(["exec", "--json", "--", prompt]).env(LAUNCH, fastrand::u64(..).to_string());
+    run_to_end(codex).ok();
 }

@@ -6,6 +6,9 @@ use serde_json::json;
 
 use crate::support::{User, copy_tree, tools, write};
 
+/// oh-my-codex serves the first session that comes with each value.
+pub const LAUNCH: &str = "OMX_CODEX_LAUNCH_ID";
+
 pub struct Contender {
     pub name: &'static str,
     pub user: User,
@@ -35,9 +38,19 @@ impl Contender {
         Self { name: "LazyCodex", user }
     }
 
+    /// Under plain `codex`, each of its hooks starts Node and does nothing.
+    pub fn idle_oh_my_codex() -> Self {
+        let mut idle = Self::oh_my_codex();
+        idle.user.unset_env("OMX_ENTRY_PATH");
+        idle.name = "oh-my-codex, idle";
+        idle
+    }
+
+    /// With the variables that its `omx` launcher sets, which turn its hooks on.
     pub fn oh_my_codex() -> Self {
         let mut user = User::new().with_tools();
         user.set_env("OMX_AUTO_UPDATE", "0");
+        user.set_env("OMX_ENTRY_PATH", package("oh-my-codex/dist/cli/omx.js"));
         user.link_program("omx", package(".bin/omx"));
         copy_tree(&package("oh-my-codex/plugins/oh-my-codex"), &user.scratch("marketplace/plugin"));
         install(&user, "oh-my-codex");

@@ -6,20 +6,20 @@ use super::set_up::Contender;
 use crate::measure::print_millis;
 use crate::support::{User, patch, say, shell};
 
-const ROUNDS: usize = 10;
+const ROUNDS: usize = 49;
 /// A peer's turn is long and its share stands far above the noise, so it takes part in fewer rounds.
-const PEERS_EVERY: usize = 5;
+const PEERS_EVERY: usize = 7;
 
 /// The first contender is the baseline. Each sample is a turn less that round's bare turn.
-pub fn run(contenders: &[Contender; 4]) {
+pub fn run(contenders: &[Contender; 5]) {
     for Contender { name, user } in contenders {
         script(user);
         let turn = user.app_server().turn("Add the modules").ok();
         println!("  {:<62}{:>10} hook runs", format!("One turn: {name}"), turn.hooks.len());
     }
-    let mut samples: [Vec<[f64; 2]>; 4] = Default::default();
+    let mut samples: [Vec<[f64; 2]>; 5] = Default::default();
     for round in 0..ROUNDS {
-        let mut order: Vec<_> = (0..if round % PEERS_EVERY == 0 { 4 } else { 2 }).collect();
+        let mut order: Vec<_> = (0..if round % PEERS_EVERY == 0 { contenders.len() } else { 2 }).collect();
         let shift = round % order.len();
         order.rotate_left(shift);
         let mut taken: Vec<_> = order.into_iter().map(|index| (index, turn(&contenders[index].user))).collect();
@@ -50,7 +50,7 @@ fn script(user: &User) {
 fn turn(user: &User) -> [f64; 2] {
     script(user);
     let (started, busy_before) = (Instant::now(), busy_millis());
-    user.exec("Add the modules").ok();
+    super::exec(user, "Add the modules");
     let taken = [started.elapsed().as_secs_f64() * 1000.0, busy_millis() - busy_before];
     assert!(user.project.join("src/m9.js").exists());
     taken
