@@ -29,7 +29,8 @@ pub fn run(contenders: [&Contender; 4]) {
     ] {
         let subject =
             ["tool_name", "source", "trigger"].iter().find_map(|key| fields[key].as_str()).unwrap_or_default();
-        let (mut runs, mut server): (Vec<(String, Box<dyn FnMut()>)>, _) = (Vec::new(), Some(&mut server));
+        let mut server = Some(&mut server);
+        let mut runs: Vec<(String, Box<dyn FnMut()>)> = Vec::new();
         for (Contender { name: harness, user }, hooks) in contenders.iter().zip(&listed) {
             let (event, row) = (event(user, name, &fields), format!("{name} {subject}: {harness}"));
             let handlers: Vec<_> = hooks.iter().filter(|hook| handles(hook, name, subject)).collect();
