@@ -4,7 +4,7 @@
 //! expands globs and cuts long arguments short. So a script travels in short pieces that both rules read alike.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Result, anyhow, ensure};
 use omo_harness::check::script_word;
@@ -21,7 +21,7 @@ const MAX_ENCODED: usize = 24_000;
 /// Finding it runs it, so the answer is kept while the file lasts.
 pub fn program(layout: &Layout) -> Result<PathBuf> {
     static KNOWN: Mutex<Option<PathBuf>> = Mutex::new(None);
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = omo_host::locked(&KNOWN);
     if let Some(path) = known.as_ref().filter(|path| path.is_file()) {
         return Ok(path.clone());
     }

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use omo_bootstrap::codex::OLDEST;
 use omo_harness::check::Shell;
-use omo_host::{Layout, process};
+use omo_host::{Layout, locked, process};
 use serde_json::{Map, Value, json};
 use url::Url;
 
@@ -140,12 +140,11 @@ impl Sandbox {
     /// Entering costs as much as a quick tool, so a burst of calls with one sandbox shares a rehearsal.
     fn rehearse_now_and_then(&self, launch: &Launch) -> Result<()> {
         static LAST: Mutex<Option<(String, Instant)>> = Mutex::new(None);
-        let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
         let way_in = format!("{} {} {:?}", self.executable.display(), self.state, launch.network);
-        let is_fresh = last().as_ref().is_some_and(|(way, at)| *way == way_in && at.elapsed() < REHEARSAL_HOLDS);
+        let is_fresh = locked(&LAST).as_ref().is_some_and(|(way, at)| *way == way_in && at.elapsed() < REHEARSAL_HOLDS);
         if !(is_fresh && self.executable.exists()) {
             self.rehearse(launch)?;
-            *last() = Some((way_in, Instant::now()));
+            *locked(&LAST) = Some((way_in, Instant::now()));
         }
         Ok(())
     }
