@@ -33,6 +33,7 @@ mod voice;
 #[cfg(unix)]
 const GROUPS: &[(&str, fn())] = &[
     ("peers", peers::run),
+    ("peers-alone", peers::run_alone),
     ("start-up", start_up::run),
     ("gate", gate::run),
     ("voice", voice::run),

@@ -24,6 +24,7 @@ pub fn run() {
         plans(&project);
         loops(&project, scale);
         notes(&project);
+        amendments(&project);
     }
     let user = User::new().with_tools();
     let (install, uninstall) =
@@ -118,6 +119,29 @@ fn notes(project: &Project) {
         project.command(line);
     }
     project.tool("wiki_read", json!({"page": "layout"}));
+}
+
+/// What changes an earlier record, so each run gets a new one.
+fn amendments(project: &Project) {
+    for line in ["find-references src/1/m1.ts 1 rate", "prepare-rename src/1/m1.ts 1 rate"] {
+        project.command(&format!("lsp {line}"));
+    }
+    let renamed = |run| project.omo(&format!("lsp rename src/2/m2.ts 3 f{} f{}", run * 100, run * 100 + 100));
+    time("omo lsp rename", || (), renamed);
+    project.command("wiki ingest Layout --content more");
+
+    let ids = RefCell::new(Vec::new());
+    let record = || {
+        let ran = project.user.omo(&["decisions", "record", &fastrand::u64(..).to_string(), "--why", "x", "--json"]);
+        ids.borrow_mut().push(ran.ok().json()["id"].as_str().unwrap().to_owned());
+    };
+    let id = || ids.borrow_mut().pop().unwrap();
+    time("omo decisions void", record, |_| project.omo(&format!("decisions void {} --reason x", id())));
+    let two = || (0..2).for_each(|_| record());
+    time("omo decisions supersede", two, |_| project.omo(&format!("decisions supersede {} {} --reason x", id(), id())));
+    time("decisions_amend", record, |_| {
+        project.call("decisions_amend", json!({"action": "void", "id": id(), "reason": "x"}))
+    });
 }
 
 /// `prepare` is not timed, and neither is the first run.

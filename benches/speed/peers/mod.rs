@@ -16,9 +16,9 @@ pub fn run() {
         Contender::oh_my_codex(),
         Contender::idle_oh_my_codex(),
     ];
-    let [bare, omo, lazycodex, omx, idle_omx] = &all;
+    let [bare, omo, ..] = &all;
     let plan = omo.user.omo(&["plan", "new"]).ok().stdout;
-    for (prompt, contenders) in [("fix the test", &all[1..]), ("$omo:start-work", &all[1..3])] {
+    for (prompt, contenders) in [("fix the test", &all[1..4]), ("$omo:start-work", &all[1..3])] {
         for Contender { name, user } in contenders {
             user.write(".omo/plans/work.md", &plan);
             let added = first_request(user, prompt) - first_request(&bare.user, prompt);
@@ -27,7 +27,12 @@ pub fn run() {
         }
     }
     turns::run(&all);
-    hooks::run([omo, lazycodex, omx, idle_omx]);
+}
+
+/// Beside oh-my-codex's idle hooks, which are the least that it can cost.
+pub fn run_alone() {
+    let [omo, lazycodex, omx] = &[Contender::omo(), Contender::lazycodex(), Contender::idle_oh_my_codex()];
+    hooks::run([omo, lazycodex, omx]);
     compare(
         15,
         &mut [
