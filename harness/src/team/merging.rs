@@ -44,7 +44,12 @@ impl Coordinator<'_> {
             }
             Ok(())
         };
-        match self.driver().claim_if_it_passes(id, advance)? {
+        let failure = self.driver().claim_if_it_passes(id, advance)?;
+        if failure.is_some() {
+            // Or what was built from refused work could pass a later check.
+            self.merged.remove_output()?;
+        }
+        match failure {
             Some(failure) if failure.outcome == Outcome::Refused => self.refused(id, &failure),
             Some(failure) => send_back(&failed(&failure, "on the merged tree")),
             None => {

@@ -67,6 +67,20 @@ impl Worktree {
         self.git.run(&["reset", "--quiet", "--hard", commit]).map(drop)
     }
 
+    /// Removes the ignored files that checks have made, but for build caches, which notice what is out of date.
+    pub fn remove_output(&self) -> Result<()> {
+        let listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        for name in self.git.names(&listing)? {
+            let path = self.path().join(String::from_utf8_lossy(&name).trim_end_matches('/'));
+            let mut provided = self.prepared.provided.iter().map(|name| self.path().join(name));
+            let is_provided = provided.any(|provided| provided.starts_with(&path) || path.starts_with(&provided));
+            if !is_provided && !path.join("CACHEDIR.TAG").is_file() {
+                files::remove(&path)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Commits the files as they are, and returns the commit that holds them.
     pub fn commit(&self, message: &str) -> Result<String> {
         self.stage()?;

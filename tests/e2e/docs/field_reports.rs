@@ -6,7 +6,7 @@ use crate::support::{read, tools};
 fn every_field_report_names_tests_that_exist() {
     let page = read(tools::repository().join("docs/field-reports.md"));
     let link = regex::Regex::new(r"\[`(\w+)`\]\(\.\./([^)]+)\)").unwrap();
-    let rows: Vec<_> = page.lines().filter(|line| line.contains("](https://github.com/")).collect();
+    let rows: Vec<_> = page.lines().filter(|line| line.starts_with("| ")).skip(1).collect();
     assert_eq!(rows.len(), 34);
     for row in rows {
         assert!(link.is_match(row), "{row}");

@@ -113,3 +113,17 @@ fn work_inside_a_submodule_is_not_deleted() {
     user.omo(&["team", "1", "work", "--setup", setup]).ok().says("executor-1 is kept");
     assert_eq!(user.sh("cat ../.codex/omo-teams/*/*/lib/README.md").ok().stdout, "mine\n");
 }
+
+#[test]
+fn what_was_built_from_refused_work_passes_no_later_check() {
+    let user = User::new();
+    user.write(".gitignore", "dist/\n");
+    git(&user, "add . && git commit -qm Ignore");
+    let build = "mkdir dist && cp 1.txt dist/ && false";
+    user.write(
+        PLAN,
+        format!("## Todos\n- [ ] 1. A\n  Verify: `{build}`\n- [ ] 2. B\n  Verify: `test -f dist/1.txt`\n"),
+    );
+    workers(&user, Brief::writes_its_file);
+    user.omo(&["team", "1", "work", "--attempts", "1"]).failed().says("0 of 2 tasks verified");
+}
