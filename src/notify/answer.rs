@@ -11,6 +11,7 @@ use serde_json::Value;
 
 /// For a rate limit that names no time.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(5);
+const DISCORD_NEEDS_A_THREAD: u32 = 220_001;
 
 pub struct Answer {
     pub status: StatusCode,
@@ -47,7 +48,7 @@ impl Answer {
     pub fn verdict(&self, channel: Channel) -> Verdict {
         let check = format!("check {}", channel.settings());
         let failure = |remedy: &str| format!("the answer was HTTP {}{}; {remedy}", self.status, self.complaint());
-        let is_the_services = !self.is_page() && (channel != Channel::Telegram || self.json()["ok"] == true);
+        let is_the_services = !self.is_page() && self.json()["ok"].as_bool().unwrap_or(channel != Channel::Telegram);
         match self.status.as_u16() {
             200..300 if is_the_services => Verdict::Delivered,
             200..300 => Verdict::Failed(failure(&format!("that is not how {channel} confirms a message, so {check}"))),
@@ -60,6 +61,15 @@ impl Answer {
                     None => "send the bot /start or add it to the chat".to_owned(),
                 };
                 Verdict::Failed(failure(&format!("{remedy}, and {check}")))
+            }
+            _ if self.json()["code"] == DISCORD_NEEDS_A_THREAD => {
+                Verdict::Failed(failure(&format!("add `?thread_id=` and a post's id to {}", channel.settings())))
+            }
+            _ if matches!(self.body.trim(), "action_prohibited" | "posting_to_general_channel_denied") => {
+                Verdict::Failed(failure("ask the workspace's admin to allow it, or use another channel's webhook"))
+            }
+            _ if self.body.trim() == "channel_is_archived" => {
+                Verdict::Failed(failure("unarchive the channel, or use another channel's webhook"))
             }
             _ => Verdict::Failed(failure(&format!("it may be mistyped or revoked, so {check}"))),
         }
@@ -106,6 +116,20 @@ mod tests {
         assert!(
             matches!(answer.verdict(Channel::Telegram), Verdict::Failed(why) if why.contains("new id, -1001234567890"))
         );
+    }
+
+    #[test]
+    fn a_refusal_of_a_sound_address_has_its_own_remedy() {
+        for (channel, status, body, remedy) in [
+            (Channel::Discord, 400, r#"{"message": "needs a thread", "code": 220001}"#, "add `?thread_id=`"),
+            (Channel::Slack, 403, "action_prohibited", "ask the workspace's admin"),
+            (Channel::Slack, 410, "channel_is_archived", "unarchive"),
+            (Channel::Slack, 200, r#"{"ok": false, "error": "not_authed"}"#, "not_authed"),
+        ] {
+            let status = StatusCode::from_u16(status).unwrap();
+            let answer = Answer { status, headers: HeaderMap::new(), body: body.to_owned() };
+            assert!(matches!(answer.verdict(channel), Verdict::Failed(why) if why.contains(remedy)), "{body}");
+        }
     }
 
     #[test]

@@ -11,6 +11,12 @@ const SLACK_LIMIT: usize = 3000;
 const TELEGRAM_LIMIT: usize = 4096;
 const SUPPRESS_EMBEDS: u32 = 1 << 2;
 
+/// Discord may block a client that does not name itself in this form.
+pub fn user_agent(channel: Channel) -> String {
+    let version = env!("CARGO_PKG_VERSION");
+    if channel == Channel::Discord { format!("DiscordBot (omo, {version})") } else { format!("omo/{version}") }
+}
+
 pub fn address(target: &Target) -> Url {
     if target.channel == Channel::Discord { for_discord(target.address.clone()) } else { target.address.clone() }
 }

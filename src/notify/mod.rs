@@ -65,7 +65,7 @@ fn send(layout: &Layout, notify: &Notify, target: &Target, text: &str) -> Result
 
 fn client(target: &Target) -> Result<Client> {
     let builder = Client::builder()
-        .user_agent(concat!("omo/", env!("CARGO_PKG_VERSION")))
+        .user_agent(message::user_agent(target.channel))
         .redirect(Policy::none())
         .connect_timeout(CONNECT_TIMEOUT);
     // Over plain HTTP a proxy would see the token.

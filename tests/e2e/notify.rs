@@ -121,6 +121,7 @@ fn task_text_stays_text() {
     let content = discord["content"].as_str().unwrap();
     assert!(content.starts_with("```\n") && content.ends_with("\n```") && content.matches("```").count() == 2);
     assert_eq!((&discord["allowed_mentions"], &discord["flags"]), (&json!({"parse": []}), &json!(4)));
+    assert!(posted.iter().all(|it| it.user_agent.starts_with("DiscordBot (") == it.target.contains("discord")));
 
     let slack = body_for(&posted, "slack");
     let block = &slack["blocks"][0]["text"];

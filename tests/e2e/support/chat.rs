@@ -13,6 +13,7 @@ use super::wait_until;
 #[derive(Clone, Debug)]
 pub struct Posted {
     pub target: String,
+    pub user_agent: String,
     pub body: Value,
     pub at: Instant,
 }
@@ -45,8 +46,10 @@ impl Chat {
             let mut stalled = Vec::new();
             for mut request in server.incoming_requests() {
                 let body = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+                let user_agent = request.headers().iter().find(|header| header.field.equiv("user-agent"));
+                let user_agent = user_agent.map(|header| header.value.to_string()).unwrap_or_default();
                 let mut state = state.lock().unwrap();
-                state.posted.push(Posted { target: request.url().to_owned(), body, at: Instant::now() });
+                state.posted.push(Posted { target: request.url().to_owned(), user_agent, body, at: Instant::now() });
                 match state.script.pop_front().unwrap_or(Reaction::answer(200, "", r#"{"ok":true}"#)) {
                     Reaction::Stall => stalled.push(request),
                     Reaction::Answer(status, header, body) => {
