@@ -9,7 +9,7 @@ use omo_bootstrap::tools::Tool;
 use omo_harness::engine::Caller;
 use omo_harness::lsp::catalog::{Catalog, Server};
 use omo_harness::lsp::navigate::{self, Level, Scope, Spot};
-use omo_harness::lsp::{rename, setup};
+use omo_harness::lsp::{self, rename, setup};
 use omo_harness::run::Actor;
 use omo_harness::text;
 use serde::Serialize;
@@ -89,6 +89,12 @@ impl From<At> for Spot {
 
 impl LspCommand {
     pub fn run(self, caller: &Caller, output: Output) -> Result<bool> {
+        let outcome = self.answer(caller, output);
+        lsp::stop_all();
+        outcome
+    }
+
+    fn answer(self, caller: &Caller, output: Output) -> Result<bool> {
         Catalog::load(caller).problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
         let listing = match self {
             Self::Setup(setup) => return setup.run(caller, output),

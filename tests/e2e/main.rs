@@ -22,6 +22,7 @@ mod limits;
 mod lsp_catalog;
 mod lsp_edits;
 mod lsp_faults;
+mod lsp_protocol;
 mod lsp_setup;
 mod lsp_tools;
 mod notify;

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use gen_lsp_types::{Diagnostic, Uri};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::catalog::{self, Choice};
+use super::catalog::{self, Choice, Launch};
 use super::documents::Source;
-use super::server::{Patience, REQUEST_LIMIT, START_LIMIT, Server, Ticket};
+use super::server::{MALFORMED, Patience, REQUEST_LIMIT, START_LIMIT, Server, Ticket};
 use super::{pool, protocol};
 use crate::engine::Caller;
 use crate::run::Actor;
@@ -29,6 +30,20 @@ pub struct Document<'a> {
 /// Starts the file's server in the caller's shell if need be, brings it up to date with the disk, and waits until it has
 /// loaded the project. A server that outlasts the wait goes on loading for the next call.
 pub fn open<'a>(caller: &Caller<'a>, file: &Path) -> Result<Document<'a>> {
+    let (launch, source) = read(caller, file)?;
+    // A typed command's server ends with it, so there is no next call.
+    let limit = if caller.actor == Actor::User { START_LIMIT } else { REQUEST_LIMIT };
+    let patience = Patience::new(limit, caller.cancelled);
+    let ticket = pool::join(caller.shell, &launch)?;
+    let server = &ticket.server;
+    ticket.wait(patience)?;
+    server.catch_up(server.look_at_disk(caller, &source.path));
+    server.show(&source);
+    server.warm_up(&source, patience)?;
+    Document::new(source, server, caller.cancelled)
+}
+
+fn read(caller: &Caller, file: &Path) -> Result<(Launch, Source)> {
     let path = caller.resolve(file)?;
     let text = caller.read_source(file)?;
     let launch = match catalog::choose(caller, &path) {
@@ -36,27 +51,36 @@ pub fn open<'a>(caller: &Caller<'a>, file: &Path) -> Result<Document<'a>> {
         Choice::NotInstalled { id, hint } => bail!(not_installed(&id, &hint)),
         Choice::Unknown => bail!("no language server is known for {}; lsp-client.json can add one", file.display()),
     };
-    let uri = protocol::uri(&path).with_context(|| format!("{} has no file URL", path.display()))?;
-    // A typed command's server ends with it, so there is no next call.
-    let limit = if caller.actor == Actor::User { START_LIMIT } else { REQUEST_LIMIT };
-    let patience = Patience::new(limit, caller.cancelled);
-    let ticket = pool::join(caller.shell, &launch)?;
-    let (server, source) = (ticket.server.clone(), Source::new(path.clone(), launch.language_id, &text));
-    ticket.wait(patience)?;
-    server.catch_up(server.look_at_disk(caller, &path));
-    server.show(&source);
-    server.warm_up(&source, patience)?;
-    Ok(Document { uri, path, text: source.text().to_owned(), source, server, cancelled: caller.cancelled })
+    let source = Source::new(path, launch.language_id.clone(), &text);
+    Ok((launch, source))
 }
 
 pub(super) fn not_installed(id: &str, hint: &str) -> String {
     format!("the {id} language server is not installed: {hint}")
 }
 
-impl Document<'_> {
+impl<'a> Document<'a> {
+    fn new(source: Source, server: &Arc<Server>, cancelled: &'a dyn Fn() -> bool) -> Result<Self> {
+        let (path, text) = (source.path.clone(), source.text().to_owned());
+        let uri = protocol::uri(&path).with_context(|| format!("{} has no file URL", path.display()))?;
+        Ok(Self { uri, path, text, source, server: server.clone(), cancelled })
+    }
+
+    /// Opens another file in the same server, without a second look at the whole project.
+    pub fn open_beside(&self, caller: &Caller, file: &Path) -> Result<Self> {
+        let document = Self::new(read(caller, file)?.1, &self.server, self.cancelled)?;
+        document.in_turn(|_| Ok(()))?;
+        Ok(document)
+    }
+
     /// Asks again while the server says that the content changed under it.
     pub fn request(&self, method: &str, params: Value) -> Result<Value> {
         self.in_turn(|patience| self.server.request(method, &params, patience))
+    }
+
+    /// Like `request`, for an answer that may be nothing, one item or a list.
+    pub fn list<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<Vec<T>> {
+        self.in_turn(|patience| self.server.answer(method, &params, patience))?.list().context(MALFORMED)
     }
 
     /// For this text. A server that gives no answer is an error, never an empty list.

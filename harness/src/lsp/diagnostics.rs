@@ -27,7 +27,7 @@ enum Route {
 
 fn route(heard: &Heard) -> Route {
     let commands = heard.capability("/executeCommandProvider/commands").and_then(Value::as_array);
-    if heard.registered.contains(PULL) || heard.capability("/diagnosticProvider").is_some() {
+    if heard.has_registered(PULL) {
         Route::Pull
     } else if commands.is_some_and(|commands| commands.iter().any(|command| command == TSSERVER)) {
         Route::Tsserver
@@ -44,7 +44,7 @@ impl Server {
     /// A server that asks for no file events watches for itself, but only a change tells omo that a push is outdated.
     pub fn needs_a_watch(&self) -> bool {
         let state = self.state();
-        !state.is_warm || state.heard.registered.contains(WATCH) || route(&state.heard) == Route::Push
+        !state.is_warm || state.heard.has_registered(WATCH) || route(&state.heard) == Route::Push
     }
 
     pub fn checks_on_save(&self) -> bool {
@@ -82,14 +82,26 @@ impl Server {
         let list = match self.route() {
             Route::Push => list,
             Route::Tsserver => self.ask_tsserver(source, patience)?,
-            Route::Pull => {
-                let params = json!({"textDocument": {"uri": uri(&source.path)}});
-                self.request(PULL, &params, patience)?.get_mut("items").map(Value::take)
-            }
+            Route::Pull => self.pull(source, patience)?,
         };
         let list =
             list.with_context(|| format!("{} gave no diagnostics in time; run the project's own checks", self.name()))?;
         serde_json::from_value(list).with_context(|| format!("{} sent diagnostics that omo cannot read", self.name()))
+    }
+
+    fn pull(&self, source: &Source, patience: Patience) -> Result<Option<Value>> {
+        let identifiers = self.state().heard.diagnostic_sources();
+        let mut all = None;
+        for identifier in identifiers {
+            let mut params = json!({"textDocument": {"uri": uri(&source.path)}});
+            if let Some(identifier) = identifier {
+                params["identifier"] = identifier.into();
+            }
+            let report = self.request(PULL, &params, patience)?;
+            let Some(items) = report["items"].as_array() else { return Ok(None) };
+            all.get_or_insert_with(Vec::new).extend_from_slice(items);
+        }
+        Ok(all.map(Value::Array))
     }
 
     /// Also ends when the server registers for pulls instead.

@@ -75,7 +75,7 @@ impl Server {
         let mut documents = locked(&self.documents);
         let untold = std::mem::take(&mut documents.untold);
         untold.iter().for_each(|(path, _)| documents.outdate_all_but(path));
-        if !untold.is_empty() && self.state().heard.registered.contains(WATCH) {
+        if !untold.is_empty() && self.state().heard.has_registered(WATCH) {
             let changes: Vec<_> =
                 untold.iter().map(|(path, how)| json!({"uri": uri(path), "type": *how as u8})).collect();
             self.notify(WATCH, json!({"changes": changes}));

@@ -5,6 +5,7 @@ pub mod catalog;
 mod client;
 mod diagnostics;
 mod documents;
+mod incoming;
 mod introduced;
 pub mod navigate;
 mod pool;
@@ -17,4 +18,4 @@ mod watch;
 mod wire;
 
 pub use client::{Document, open};
-pub use pool::{Phase, Running, running};
+pub use pool::{Phase, Running, running, stop_all};

@@ -60,6 +60,13 @@ pub fn running() -> Vec<Running> {
     (0..pool.len()).filter(is_newest).map(|index| describe(&pool[index].1)).collect()
 }
 
+/// Asks every server to exit, and waits a moment for that. The MCP server does not: Codex would wait with it.
+pub fn stop_all() {
+    let servers = std::mem::take(&mut *locked(&POOL));
+    servers.iter().for_each(|(_, server)| server.end(End::Stopped));
+    servers.iter().for_each(|(_, server)| server.wait_until_gone());
+}
+
 /// A place in the queue of the server for `launch`, which is started if need be.
 pub fn join(shell: &dyn Shell, launch: &Launch) -> Result<Ticket> {
     let key = format!("{:?}", (shell.identity(), &launch.id, &launch.root, &launch.script, &launch.initialization));

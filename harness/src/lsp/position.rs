@@ -83,8 +83,8 @@ impl<'a> Lines<'a> {
         let spans = edits.iter().map(|edit| Some((self.span(edit.range)?, edit.new_text.as_str())));
         let mut spans = spans.collect::<Option<Vec<_>>>().context("an edit lies outside the file")?;
         spans.sort_by_key(|(span, _)| (span.start, span.end));
-        // A file that is reached by two paths gets each edit twice.
-        spans.dedup();
+        // A repeated replacement can only mean one, but repeated inserts all count, in the order given.
+        spans.dedup_by(|next, one| next == one && !one.0.is_empty());
         let line_end = if self.text[self.spans[0].end..].starts_with("\r\n") { "\r\n" } else { "\n" };
         let (mut result, mut done) = (String::new(), 0);
         for (span, new) in spans {
@@ -136,6 +136,12 @@ mod tests {
         ] {
             assert!(lines.find(line, character, symbol).unwrap_err().to_string().contains(cause), "{cause}");
         }
+    }
+
+    #[test]
+    fn inserts_at_one_position_all_count_in_their_order() {
+        let edits = [edit(0, 1, 1, ")"), edit(0, 1, 1, ")"), edit(0, 1, 1, "!"), edit(0, 1, 2, "c")];
+        assert_eq!(Lines::new("ab").apply(&edits).unwrap(), "a))!c");
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What omo offers a server, and what it makes of the messages that a server sends unasked.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -14,13 +14,16 @@ pub const PULL: &str = "textDocument/diagnostic";
 pub const WATCH: &str = "workspace/didChangeWatchedFiles";
 /// rust-analyzer's word on whether it has loaded the project.
 const STATUS: &str = "experimental/serverStatus";
+/// Unless it is told that we know them all, a server calls a struct a class.
+const SYMBOL_KINDS: u8 = 26;
 
 /// What a server has said of itself and of the open files.
 #[derive(Default)]
 pub struct Heard {
     /// `None` until it has answered `initialize`.
     pub capabilities: Option<Value>,
-    pub registered: HashSet<String>,
+    /// Each method and id, with the identifier that a pull must carry.
+    registered: HashMap<(&'static str, String), Option<String>>,
     pub work_in_progress: HashSet<String>,
     /// Whether it says which version of a file its diagnostics are for.
     pub names_versions: bool,
@@ -34,7 +37,11 @@ pub struct Awaited {
 }
 
 pub fn uri(path: &Path) -> Option<Uri> {
-    Uri::from_file_path(path).ok()
+    let mut uri = Uri::from_file_path(path).ok()?;
+    // Browsers leave these as they are, but the protocol follows RFC 3986, and so do strict servers.
+    let escape = |path: String, mark: char| path.replace(mark, &format!("%{:02X}", mark as u8));
+    uri.set_path(&"[]^|".chars().fold(uri.path().to_owned(), escape));
+    Some(uri)
 }
 
 fn folders(launch: &Launch) -> Value {
@@ -42,6 +49,7 @@ fn folders(launch: &Launch) -> Value {
 }
 
 pub fn initialize(launch: &Launch) -> Value {
+    let kinds = json!({"valueSet": Vec::from_iter(1..=SYMBOL_KINDS)});
     json!({
         // In the sandbox our id names no process, and a server that cannot find it exits.
         "processId": null,
@@ -58,7 +66,7 @@ pub fn initialize(launch: &Launch) -> Value {
                 "workspaceFolders": true,
                 "workspaceEdit": {"documentChanges": true},
                 "didChangeWatchedFiles": {"dynamicRegistration": true},
-                "symbol": {},
+                "symbol": {"symbolKind": kinds},
             },
             "textDocument": {
                 "synchronization": {"didSave": true},
@@ -67,7 +75,7 @@ pub fn initialize(launch: &Launch) -> Value {
                 "definition": {},
                 "references": {},
                 "rename": {"prepareSupport": true},
-                "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+                "documentSymbol": {"hierarchicalDocumentSymbolSupport": true, "symbolKind": kinds},
             },
         },
     })
@@ -78,12 +86,34 @@ pub fn settings(launch: &Launch) -> Value {
 }
 
 impl Heard {
+    /// Takes the answer to `initialize`.
+    pub fn begin(&mut self, result: &Value) {
+        self.capabilities = Some(result["capabilities"].clone());
+        if let Some(options) = self.capability("/diagnosticProvider").cloned() {
+            self.register(PULL, &options["id"], &options);
+        }
+    }
+
+    fn register(&mut self, method: &'static str, id: &Value, options: &Value) {
+        self.registered.insert((method, id.to_string()), options["identifier"].as_str().map(str::to_owned));
+    }
+
+    pub fn has_registered(&self, method: &str) -> bool {
+        self.registered.keys().any(|(registered, _)| *registered == method)
+    }
+
+    /// A server may split a file's diagnostics among several sources, and each is pulled by its identifier.
+    pub fn diagnostic_sources(&self) -> BTreeSet<Option<String>> {
+        self.registered.iter().filter(|((method, _), _)| *method == PULL).map(|(_, source)| source.clone()).collect()
+    }
+
     pub fn capability(&self, pointer: &str) -> Option<&Value> {
         self.capabilities.as_ref()?.pointer(pointer).filter(|value| !value.is_null() && **value != false)
     }
 
     pub fn answer(&mut self, Request { id, method, params }: Request, launch: &Launch) -> Response {
         let each = |list: &str| params[list].as_array().into_iter().flatten();
+        let followed = |it: &Value| [PULL, WATCH].into_iter().find(|method| it["method"] == *method);
         let result = match method.as_str() {
             "workspace/configuration" => {
                 let settings = settings(launch);
@@ -94,15 +124,21 @@ impl Heard {
                 each("items").map(section).collect()
             }
             "client/registerCapability" => {
-                let methods = each("registrations").filter_map(|it| it["method"].as_str());
-                self.registered.extend(methods.filter(|it| [PULL, WATCH].contains(it)).map(str::to_owned));
+                for (method, it) in each("registrations").filter_map(|it| Some((followed(it)?, it))) {
+                    self.register(method, &it["id"], &it["registerOptions"]);
+                }
+                Value::Null
+            }
+            "client/unregisterCapability" => {
+                // The protocol's own spelling.
+                for (method, it) in each("unregisterations").filter_map(|it| Some((followed(it)?, it))) {
+                    self.registered.remove(&(method, it["id"].to_string()));
+                }
                 Value::Null
             }
             "workspace/workspaceFolders" => folders(launch),
             "workspace/applyEdit" => json!({"applied": false, "failureReason": "omo applies only edits it asked for"}),
-            "client/unregisterCapability" | "window/workDoneProgress/create" | "window/showMessageRequest" => {
-                Value::Null
-            }
+            "window/workDoneProgress/create" | "window/showMessageRequest" => Value::Null,
             refresh if refresh.ends_with("/refresh") => Value::Null,
             _ => return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("omo has no {method}")),
         };
@@ -136,5 +172,18 @@ impl Heard {
         {
             awaited.published = Some((Instant::now(), params["diagnostics"].take()));
         }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_uri_holds_only_what_rfc_3986_allows() {
+        let path = Path::new("/app/[id]/a|b^ 100%#é.ts");
+        let uri = uri(path).unwrap();
+        assert_eq!(uri.as_str(), "file:///app/%5Bid%5D/a%7Cb%5E%20100%25%23%C3%A9.ts");
+        assert_eq!(uri.to_file_path().unwrap(), path);
     }
 }

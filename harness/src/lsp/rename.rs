@@ -11,10 +11,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::catalog::Catalog;
+use super::navigate::holders::holds;
 use super::navigate::listing::{Listing, Place, shown};
 use super::navigate::{Cursor, Spot, path_of};
 use super::open;
 use super::position::Lines;
+use super::server::MALFORMED;
 use crate::engine::Caller;
 use crate::text::{self, counted};
 
@@ -53,23 +55,25 @@ pub fn rename(caller: &Caller, spot: &Spot, new_name: &str) -> Result<Listing> {
     let cursor = spot.open(caller).context(REFUSED)?;
     let old_name = cursor.name();
     ensure!(old_name != new_name, "it is already called `{new_name}`");
-    let changes = plan(caller, &cursor, new_name).context(REFUSED)?;
+    let holders = cursor.holders(caller);
+    let changes = plan(caller, &cursor, &holders, new_name).context(REFUSED)?;
     commit(&changes, |path, text| caller.write_file(path, text.as_bytes()))?;
 
     let places = changes.iter().map(|it| Place::new(caller, &it.path, it.first, &counted(it.edits, "edit", "edits")));
     let mut listing = Listing::new("file", changes.len(), places);
     listing.summary = format!("Renamed `{old_name}` to `{new_name}` in {}", listing.summary);
-    let left: Vec<_> = cursor.holders(caller).map(|path| shown(caller, &path)).collect();
+    let left: Vec<_> =
+        holders.iter().filter(|path| holds(caller, path, old_name)).map(|path| shown(caller, path)).collect();
     if !left.is_empty() {
         listing.notes.push(format!("`{old_name}` still appears in: {}", text::listed(left, 10)));
     }
     Ok(listing)
 }
 
-fn plan(caller: &Caller, cursor: &Cursor, new_name: &str) -> Result<Vec<Change>> {
+fn plan(caller: &Caller, cursor: &Cursor, holders: &[PathBuf], new_name: &str) -> Result<Vec<Change>> {
     let catalog = Catalog::load(caller);
     // A server that has just started, or has no index, knows only the files that it has been shown.
-    let (mut known, unseen) = cursor.show_holders(caller, &catalog)?;
+    let (mut known, unseen) = cursor.show(caller, &catalog, holders)?;
     known.insert(cursor.document.path.clone(), cursor.document.text.clone());
     if let Some(index) = catalog.missing_index(caller, &cursor.document.path).filter(|_| unseen > 0) {
         bail!("too many files hold the name for a server with no {index} to see them all; add one");
@@ -121,14 +125,16 @@ fn edits_in(caller: &Caller, answer: &Value) -> Result<Edits> {
     } else {
         listed.extend(answer["changes"].as_object().into_iter().flatten().map(|(uri, edits)| (uri.as_str(), edits)));
     }
-    let mut all = Edits::new();
+    let mut by_uri = BTreeMap::<_, Vec<_>>::new();
     for (uri, edits) in listed {
-        let edits = Vec::<TextEdit>::deserialize(edits).context("the language server's answer is malformed")?;
-        if edits.is_empty() {
-            continue;
-        }
-        let path = caller.resolve_for_writing(&path_of(&uri.parse()?))?;
-        all.entry(path).or_default().extend(edits);
+        by_uri.entry(uri).or_default().extend(Vec::<TextEdit>::deserialize(edits).context(MALFORMED)?);
+    }
+    let mut all = Edits::new();
+    for (uri, mut edits) in by_uri.into_iter().filter(|(_, edits)| !edits.is_empty()) {
+        let earlier = all.entry(caller.resolve_for_writing(&path_of(&uri.parse()?))?).or_default();
+        // A file that is reached by two paths gets each edit twice.
+        edits.retain(|edit| !earlier.contains(edit));
+        earlier.extend(edits);
     }
     Ok(all)
 }

@@ -8,6 +8,7 @@ use std::thread;
 
 use lsp_server::Message;
 
+use super::incoming::Incoming;
 use crate::text;
 
 const MAX_MESSAGE: usize = 32 << 20;
@@ -26,7 +27,7 @@ impl Outbox {
         let outbox = Self { queue, unread: Arc::default() };
         let unread = outbox.unread.clone();
         thread::spawn(move || {
-            for bytes in queued.iter().take_while(|bytes| pipe.write_all(bytes).is_ok()) {
+            for bytes in queued.iter().take_while(|bytes| !bytes.is_empty() && pipe.write_all(bytes).is_ok()) {
                 unread.fetch_sub(bytes.len(), Ordering::Relaxed);
             }
         });
@@ -42,27 +43,37 @@ impl Outbox {
         }
     }
 
+    /// Closes the pipe, once all that is queued has been written.
+    pub fn close(&self) {
+        let _ = self.queue.send(Vec::new());
+    }
+
     pub fn is_clogged(&self) -> bool {
         self.unread.load(Ordering::Relaxed) > MAX_UNREAD
     }
 }
 
 /// `None` at the end. Skips what a login shell prints first, and refuses a length before anything is allocated for it.
-pub fn read(pipe: &mut impl BufRead) -> io::Result<Option<Message>> {
-    loop {
+pub fn read(pipe: &mut impl BufRead) -> io::Result<Option<Incoming>> {
+    let mut length = None;
+    let length = loop {
         let mut line = Vec::new();
         if pipe.by_ref().take(MAX_HEADER_LINE).read_until(b'\n', &mut line)? == 0 {
             return Ok(None);
         }
         let line = String::from_utf8_lossy(&line).to_lowercase();
-        let length = line.split_once("content-length:").and_then(|(_, length)| length.trim().parse::<usize>().ok());
-        let Some(length) = length else { continue };
-        if length > MAX_MESSAGE {
-            return Err(io::Error::other(format!("a message over the limit of {} MB", MAX_MESSAGE >> 20)));
+        match length {
+            Some(length) if line.trim().is_empty() => break length,
+            Some(_) => {}
+            None => length = line.split_once("content-length:").and_then(|(_, length)| length.trim().parse().ok()),
         }
-        let header = io::Cursor::new(format!("Content-Length: {length}\r\n"));
-        return Message::read(&mut header.chain(pipe.take(length as u64 + MAX_HEADER_LINE)));
+    };
+    if length > MAX_MESSAGE {
+        return Err(io::Error::other(format!("a message over the limit of {} MB", MAX_MESSAGE >> 20)));
     }
+    let mut body = vec![0; length];
+    pipe.read_exact(&mut body)?;
+    Ok(Some(Incoming::parse(body)?))
 }
 
 /// Drains a log, and yields its end once it closes.
@@ -88,8 +99,8 @@ mod tests {
     #[test]
     fn a_greeting_is_skipped_and_a_huge_length_is_refused() {
         let mut pipe =
-            &b"Welcome\n\xffhiContent-Length: 14\r\n\r\n{\"method\":\"a\"}Content-Length: 99999999999\r\n\r\n"[..];
-        assert!(matches!(read(&mut pipe).unwrap(), Some(Message::Notification(it)) if it.method == "a"));
-        assert!(read(&mut pipe).unwrap_err().to_string().contains("32 MB"));
+            &b"Welcome\n\xffhiContent-Length: 14\r\nContent-Type: a/b\r\n\r\n{\"method\":\"a\"}Content-Length: 99999999999\r\n\r\n"[..];
+        assert!(matches!(read(&mut pipe).unwrap(), Some(Incoming::Notification(it)) if it.method == "a"));
+        assert!(read(&mut pipe).err().unwrap().to_string().contains("32 MB"));
     }
 }

@@ -1,11 +1,12 @@
 //! The questions that the model and `omo lsp` put to a language server.
 
 mod diagnose;
+pub(super) mod holders;
 pub mod listing;
 mod status;
 mod symbols;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,7 +17,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::catalog::Catalog;
-use super::position::{Lines, occurrences};
+use super::position::Lines;
+use super::server::MALFORMED;
 use super::{Document, open};
 use crate::engine::Caller;
 use crate::survey::NOT_OWN_CODE;
@@ -29,8 +31,6 @@ pub use symbols::{Scope, symbols};
 
 /// How many of a project's files are looked at.
 pub(super) const MAX_WALKED: usize = 20_000;
-/// Fewer than a server keeps open.
-const MAX_SHOWN: usize = 50;
 
 /// A name in a file, as a person or the model points at it.
 pub struct Spot {
@@ -57,35 +57,18 @@ impl Spot {
 }
 
 impl Cursor<'_> {
-    pub fn ask(&self, method: &str, mut parameters: Value) -> Result<Value> {
+    pub fn ask(&self, method: &str, parameters: Value) -> Result<Value> {
+        self.document.request(method, self.placed(parameters))
+    }
+
+    fn placed(&self, mut parameters: Value) -> Value {
         parameters["textDocument"] = json!({"uri": self.document.uri});
         parameters["position"] = json!(self.position);
-        self.document.request(method, parameters)
+        parameters
     }
 
     pub fn name(&self) -> &str {
         Lines::new(&self.document.text).name_at(self.position)
-    }
-
-    /// The project's files in which the name stands as a word.
-    pub fn holders(&self, caller: &Caller) -> impl Iterator<Item = PathBuf> {
-        let name = self.name();
-        let files = files_under(self.document.root()).take(if name.is_empty() { 0 } else { MAX_WALKED });
-        files.filter(move |path| {
-            caller.read_source(path).is_ok_and(|source| occurrences(&source, name).next().is_some())
-        })
-    }
-
-    /// Opens the holders that share this server. Returns their texts, and how many were past the limit.
-    pub fn show_holders(&self, caller: &Caller, catalog: &Catalog) -> Result<(BTreeMap<PathBuf, String>, usize)> {
-        let server = catalog.server_of(caller, &self.document.path);
-        let mut holders = self.holders(caller).filter(|path| catalog.server_of(caller, path) == server);
-        let shown = holders.by_ref().take(MAX_SHOWN).map(|path| open(caller, &path)).collect::<Result<Vec<_>>>()?;
-        if catalog.missing_index(caller, &self.document.path).is_some() {
-            // A file's diagnostics are the sign that the server has read it.
-            shown.iter().try_for_each(|document| document.diagnostics().map(drop))?;
-        }
-        Ok((shown.into_iter().map(|document| (document.path, document.text)).collect(), holders.count()))
     }
 }
 
@@ -98,7 +81,7 @@ pub fn references(caller: &Caller, spot: &Spot, with_declaration: bool) -> Resul
     let (cursor, catalog) = (spot.open(caller)?, Catalog::load(caller));
     let mut note = None;
     if let Some(index) = catalog.missing_index(caller, &cursor.document.path) {
-        let (_, unseen) = cursor.show_holders(caller, &catalog)?;
+        let (_, unseen) = cursor.show(caller, &catalog, &cursor.holders(caller))?;
         note = (unseen > 0).then(|| {
             format!("With no {index}, {} that hold the name may have been missed.", counted(unseen, "file", "files"))
         });
@@ -112,43 +95,49 @@ pub fn references(caller: &Caller, spot: &Spot, with_declaration: bool) -> Resul
 #[derive(Deserialize)]
 struct Target {
     #[serde(alias = "targetUri")]
-    uri: Url,
+    uri: String,
     #[serde(alias = "targetSelectionRange")]
     range: Range,
 }
 
+/// The places in each file, in order.
+fn by_file(targets: &[Target]) -> Result<BTreeMap<PathBuf, Vec<Position>>> {
+    let mut found = BTreeMap::<_, Vec<_>>::new();
+    for run in targets.chunk_by(|one, next| one.uri == next.uri) {
+        let path = path_of(&run[0].uri.parse().context(MALFORMED)?);
+        found.entry(path).or_default().extend(run.iter().map(|target| target.range.start));
+    }
+    for positions in found.values_mut() {
+        positions.sort_by_key(|at| (at.line, at.character));
+        positions.dedup();
+    }
+    Ok(found)
+}
+
 fn locate(caller: &Caller, cursor: &Cursor, noun: &str, method: &str, parameters: Value) -> Result<Listing> {
-    let ask = || -> Result<BTreeSet<(PathBuf, u32, u32)>> {
-        let targets = list_of::<Target>(cursor.ask(method, parameters.clone())?)?.into_iter();
-        Ok(targets.map(|Target { uri, range }| (path_of(&uri), range.start.line, range.start.character)).collect())
-    };
+    let ask = || by_file(&cursor.document.list(method, cursor.placed(parameters.clone()))?);
     let mut found = ask()?;
     // Some servers count the BOM of a file that they read themselves.
-    let first_lines =
-        found.iter().take(MAX_PLACES).filter(|(path, line, _)| *line == 0 && *path != cursor.document.path);
-    let with_bom = first_lines.filter(|(path, ..)| caller.read_source(path).is_ok_and(|text| text.starts_with(BOM)));
-    if with_bom.filter(|(path, ..)| open(caller, path).is_ok()).count() > 0 {
+    let listed = each_place(&found).take(MAX_PLACES);
+    let first_lines = listed.filter(|(path, at)| at.line == 0 && **path != cursor.document.path);
+    let with_bom = first_lines.filter(|(path, _)| caller.read_source(path).is_ok_and(|text| text.starts_with(BOM)));
+    if with_bom.filter(|(path, _)| open(caller, path).is_ok()).count() > 0 {
         found = ask()?;
     }
 
-    let mut by_file = BTreeMap::<_, Vec<_>>::new();
-    for (path, line, character) in &found {
-        by_file.entry(path).or_default().push(Position::new(*line, *character));
-    }
-    let places = by_file.iter().flat_map(|(path, positions)| {
+    let places = found.iter().flat_map(|(path, positions)| {
         let source = caller.read_source(path).unwrap_or_default();
         let lines = Lines::new(&source);
         let place = |at: &Position| Place::new(caller, path, *at, lines.get(at.line).unwrap_or_default());
         positions.iter().take(MAX_PLACES).map(place).collect::<Vec<_>>()
     });
-    let mut listing = Listing::new(noun, found.len(), places);
+    let mut listing = Listing::new(noun, found.values().map(Vec::len).sum(), places);
     listing.summary += &match cursor.name() {
         "" => ": there is no name at that character; give `symbol`".to_owned(),
         name => format!(" of `{}`", crate::text::clip(name, 100)),
     };
-    if listing.left_out > 0 {
-        let unlisted = found.iter().skip(listing.places.len()).map(|(path, ..)| shown(caller, path));
-        let files: BTreeSet<_> = unlisted.collect();
+    if let Some((first_unlisted, _)) = each_place(&found).nth(listing.places.len()) {
+        let files: Vec<_> = found.range::<PathBuf, _>(first_unlisted..).map(|(path, _)| shown(caller, path)).collect();
         listing.notes.push(format!(
             "They are in {}: {}",
             counted(files.len(), "file", "files"),
@@ -158,10 +147,8 @@ fn locate(caller: &Caller, cursor: &Cursor, noun: &str, method: &str, parameters
     Ok(listing)
 }
 
-/// An answer that may be nothing, one item or a list.
-fn list_of<T: serde::de::DeserializeOwned>(answer: Value) -> Result<Vec<T>> {
-    let list = if answer.is_object() { json!([answer]) } else { answer };
-    Ok(Option::deserialize(list).context("the language server's answer is malformed")?.unwrap_or_default())
+fn each_place(found: &BTreeMap<PathBuf, Vec<Position>>) -> impl Iterator<Item = (&PathBuf, &Position)> {
+    found.iter().flat_map(|(path, positions)| positions.iter().map(move |at| (path, at)))
 }
 
 /// What is not a file, such as a class in an archive, keeps its address.

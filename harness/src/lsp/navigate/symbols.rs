@@ -10,7 +10,7 @@ use serde_json::json;
 use url::Url;
 
 use super::listing::{Listing, MAX_PLACES, Place};
-use super::{list_of, open, path_of};
+use super::{open, path_of};
 use crate::engine::Caller;
 
 /// In the protocol's order, which starts at 1.
@@ -54,16 +54,14 @@ pub fn symbols(
 ) -> Result<Listing> {
     let query = query.map(str::trim).filter(|query| !query.is_empty());
     let document = open(caller, file)?;
-    let answer = match scope {
-        Scope::Document => {
-            document.request("textDocument/documentSymbol", json!({"textDocument": {"uri": document.uri}}))
-        }
+    let found: Result<Vec<Symbol>> = match scope {
+        Scope::Document => document.list("textDocument/documentSymbol", json!({"textDocument": {"uri": document.uri}})),
         Scope::Workspace => {
-            document.request("workspace/symbol", json!({"query": query.context("a workspace search needs `query`")?}))
+            document.list("workspace/symbol", json!({"query": query.context("a workspace search needs `query`")?}))
         }
     };
     let mut places = Vec::new();
-    for symbol in list_of::<Symbol>(answer?)? {
+    for symbol in found? {
         symbol.flatten(None, &mut |symbol, name| {
             let site = symbol.location.as_ref();
             let path = site.map_or_else(|| document.path.clone(), |site| path_of(&site.uri));

@@ -1,4 +1,6 @@
-//! One language server's process: its start, its answers and its end. Every wait here has a deadline.
+//! One language server's process: its start and its answers. Every wait here has a deadline.
+
+mod keeper;
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufReader, Read};
@@ -9,7 +11,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
+use lsp_server::{ErrorCode, Notification, Request, RequestId};
 use omo_host::locked;
 use omo_host::process::Tree;
 use serde_json::{Value, json};
@@ -17,6 +19,7 @@ use serde_json::{Value, json};
 use super::Phase;
 use super::catalog::Launch;
 use super::documents::Documents;
+use super::incoming::{Answer, Incoming, Reply};
 use super::protocol::{self, Heard};
 use super::watch::Watch;
 use super::wire::{self, Outbox};
@@ -24,8 +27,7 @@ use crate::text;
 
 pub const REQUEST_LIMIT: Duration = Duration::from_secs(15);
 pub const START_LIMIT: Duration = Duration::from_secs(60);
-/// Requests in a row that time out before a server counts as hung.
-const MAX_UNANSWERED: u32 = 2;
+pub const MALFORMED: &str = "the language server's answer is malformed";
 const POLL: Duration = Duration::from_millis(25);
 const INITIALIZE: i32 = 0;
 const WORTH_A_RETRY: [ErrorCode; 3] =
@@ -51,7 +53,8 @@ pub struct State {
     pub last_used: Option<Instant>,
     pub ended: Option<End>,
     last_id: i32,
-    responses: HashMap<RequestId, Option<Response>>,
+    is_gone: bool,
+    replies: HashMap<RequestId, Option<Reply>>,
     unanswered: u32,
     queue: VecDeque<i32>,
 }
@@ -188,29 +191,42 @@ impl Server {
     }
 
     pub fn notify(&self, method: &str, params: Value) {
-        self.outbox.send(Notification { method: method.to_owned(), params });
+        self.post(Notification { method: method.to_owned(), params });
+    }
+
+    /// Under the lock, since nothing but `exit` may follow `shutdown`.
+    fn post(&self, message: impl Into<lsp_server::Message>) {
+        let state = self.state();
+        if state.ended.is_none() {
+            self.outbox.send(message);
+        }
     }
 
     pub fn request(&self, method: &str, params: &Value, patience: Patience) -> Result<Value> {
+        Ok(self.answer(method, params, patience)?.read().context(MALFORMED)?.unwrap_or_default())
+    }
+
+    pub fn answer(&self, method: &str, params: &Value, patience: Patience) -> Result<Answer> {
         loop {
-            let error = match self.ask(method, params, patience)?.response_result {
+            let error = match self.ask(method, params, patience)? {
                 Ok(result) => return Ok(result),
                 Err(error) => error,
             };
             ensure!(error.code != ErrorCode::MethodNotFound as i32, "{} does not support {method}", self.name());
-            let may_pass = WORTH_A_RETRY.iter().any(|code| *code as i32 == error.code);
+            let is_final = error.data.is_some_and(|data| data["retriggerRequest"] == false);
+            let may_pass = !is_final && WORTH_A_RETRY.iter().any(|code| *code as i32 == error.code);
             ensure!(may_pass, "{} refused: {}", self.name(), text::line(&error.message, 400));
             ensure!(Instant::now() + POLL < patience.until, self.not_ready());
             thread::sleep(POLL);
         }
     }
 
-    fn ask(&self, method: &str, params: &Value, patience: Patience) -> Result<Response> {
+    fn ask(&self, method: &str, params: &Value, patience: Patience) -> Result<Reply> {
         let id = RequestId::from(self.state().next_id());
-        self.state().responses.insert(id.clone(), None);
-        self.outbox.send(Request { id: id.clone(), method: method.to_owned(), params: params.clone() });
-        let waited = self.wait(patience, |state| state.responses.get_mut(&id)?.take());
-        self.state().responses.remove(&id);
+        self.state().replies.insert(id.clone(), None);
+        self.post(Request { id: id.clone(), method: method.to_owned(), params: params.clone() });
+        let waited = self.wait(patience, |state| state.replies.get_mut(&id)?.take());
+        self.state().replies.remove(&id);
         if !matches!(waited, Ok(Some(_))) {
             self.notify("$/cancelRequest", json!({"id": id}));
         }
@@ -235,63 +251,27 @@ impl Server {
         self.end(End::Failed(how));
     }
 
-    fn receive(&self, state: &mut State, message: Message) {
+    fn receive(&self, state: &mut State, message: Incoming) {
         state.unanswered = 0;
         match message {
-            Message::Request(request) => self.outbox.send(state.heard.answer(request, &self.launch)),
-            Message::Notification(notification) => state.heard.note(notification),
-            Message::Response(response) if response.id == INITIALIZE.into() => match response.response_result {
-                Ok(result) => {
-                    self.notify("initialized", json!({}));
+            Incoming::Request(request) => self.outbox.send(state.heard.answer(request, &self.launch)),
+            Incoming::Notification(notification) => state.heard.note(notification),
+            Incoming::Reply(id, reply) if id == Some(INITIALIZE.into()) => match reply {
+                Ok(answer) => {
+                    self.outbox.send(Notification::new("initialized".to_owned(), json!({})));
                     let settings = json!({"settings": protocol::settings(&self.launch)});
-                    self.notify("workspace/didChangeConfiguration", settings);
-                    state.heard.capabilities = Some(result["capabilities"].clone());
+                    self.outbox.send(Notification::new("workspace/didChangeConfiguration".to_owned(), settings));
+                    state.heard.begin(&answer.read().ok().flatten().unwrap_or_default());
                 }
                 Err(error) => {
                     state.ended = Some(End::Failed(format!("did not start ({})", text::line(&error.message, 400))));
                 }
             },
-            Message::Response(response) => {
-                if let Some(slot) = state.responses.get_mut(&response.id) {
-                    *slot = Some(response);
+            Incoming::Reply(id, reply) => {
+                if let Some(slot) = id.and_then(|id| state.replies.get_mut(&id)) {
+                    *slot = Some(reply);
                 }
             }
         }
-    }
-
-    /// Holds the process until it is idle, hung or gone.
-    fn keep(&self, _process: Tree, idle_limit: Duration) {
-        let mut state = self.state();
-        while state.ended.is_none() {
-            let never_started = state.heard.capabilities.is_none() && self.started.elapsed() > START_LIMIT;
-            if never_started || state.unanswered >= MAX_UNANSWERED || self.outbox.is_clogged() {
-                state.ended = Some(End::Failed("hung, so omo ended it".to_owned()));
-            } else if state.queue.is_empty() && state.last_used.unwrap_or(self.started).elapsed() > idle_limit {
-                state.ended = Some(End::Stopped);
-            } else {
-                state = self.pause(state, Duration::from_secs(1));
-            }
-        }
-        state.heard = Heard::default();
-        drop(state);
-        self.changed.notify_all();
-        *locked(&self.documents) = Documents::default();
-        *locked(&self.watch) = Watch::default();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_server_with_no_user_stops() {
-        let (id, script, language_id) = Default::default();
-        let launch = Launch { id, script, root: std::env::temp_dir(), language_id, initialization: None };
-        let mut command = Command::new("sh");
-        command.args(["-c", "sleep 600"]);
-        let server = Server::start(command, launch, Duration::ZERO).unwrap();
-        let ended = server.wait(Patience::new(START_LIMIT, &|| false), |_| None::<()>).unwrap_err();
-        assert!(ended.to_string().contains("was stopped"), "{ended}");
     }
 }
