@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use omo_bootstrap::codex::OLDEST;
-use omo_harness::check::Shell;
+use omo_harness::check::{STARTED, Shell};
 use omo_host::{Layout, locked, process};
 use serde_json::{Map, Value, json};
 use url::Url;
@@ -33,6 +33,9 @@ const RESTORE_CODEX_HOME: &str =
 const REHEARSAL: &str = r#"echo "entered, proxy=${CODEX_NETWORK_PROXY_ACTIVE-}""#;
 /// A restricted token can deny Git Bash its own pipes and shared memory.
 const GIT_BASH_DENIED: &str = "Win32 error 5";
+
+/// The way in that last worked, and when.
+static LAST_REHEARSAL: Mutex<Option<(String, Instant)>> = Mutex::new(None);
 
 /// Good for the call that it came from: the user can change a thread's permissions between calls.
 #[derive(Clone)]
@@ -109,9 +112,7 @@ impl Sandbox {
             let flags = codex.map(|codex| codex.environment_flags.clone()).unwrap_or_default();
             self.prepare(codex, flags, || network::listens(codex?.id)).map_err(|error| format!("{error:#}"))
         });
-        launch.as_ref().map_err(|cause| {
-            anyhow!("Codex's sandbox did not start: {cause}\nMend that, or run `omo verify` in a terminal")
-        })
+        launch.as_ref().map_err(|cause| not_started(cause))
     }
 
     fn prepare(
@@ -138,18 +139,19 @@ impl Sandbox {
     }
 
     /// Entering costs as much as a quick tool, so a burst of calls with one sandbox shares a rehearsal.
+    /// A check does not rely on it, and shows for itself that it started.
     fn rehearse_now_and_then(&self, launch: &Launch) -> Result<()> {
-        static LAST: Mutex<Option<(String, Instant)>> = Mutex::new(None);
         let way_in = format!("{} {} {:?}", self.executable.display(), self.state, launch.network);
-        let is_fresh = locked(&LAST).as_ref().is_some_and(|(way, at)| *way == way_in && at.elapsed() < REHEARSAL_HOLDS);
+        let is_fresh =
+            locked(&LAST_REHEARSAL).as_ref().is_some_and(|(way, at)| *way == way_in && at.elapsed() < REHEARSAL_HOLDS);
         if !(is_fresh && self.executable.exists()) {
             self.rehearse(launch)?;
-            *locked(&LAST) = Some((way_in, Instant::now()));
+            *locked(&LAST_REHEARSAL) = Some((way_in, Instant::now()));
         }
         Ok(())
     }
 
-    /// Enters the sandbox once, so that a fault of Codex's is never taken for a check's result.
+    /// Enters the sandbox once, so that a fault of Codex's is not taken for a command's.
     /// Returns whether its proxy was on.
     fn rehearse(&self, launch: &Launch) -> Result<bool> {
         let mut command = Command::new(&self.executable);
@@ -168,6 +170,33 @@ impl Sandbox {
         let said = output.stdout_text();
         ensure!(output.succeeded() && said.contains("entered, proxy="), output.complaint());
         Ok(said.ends_with("proxy=1"))
+    }
+
+    /// `on_entering` is shell code that runs first, whatever becomes of the login shell and the script.
+    fn command_after(&self, on_entering: &str, script: &str, folder: &Path) -> Result<Command> {
+        let folder = self.cwd.join(folder);
+        ensure!(folder.is_dir(), "cannot run a command in {}: there is no such folder", folder.display());
+        if cfg!(windows) {
+            // Asked first, so that its absence is not blamed on the sandbox.
+            git_bash::program(&self.layout)?;
+            let arguments =
+                git_bash::arguments(&format!("{}\n{on_entering}\n{script}", environment::exports(&self.ids)), &folder)?;
+            let mut command = Command::new(&self.executable);
+            self.enter(self.launch()?, &mut command)?;
+            command.args(arguments);
+            return Ok(command);
+        }
+        let launch = self.launch()?;
+        let proxied = launch.network == Network::PrivateLoopback;
+        let restore = if proxied { RESTORE_CODEX_HOME } else { "" };
+        let prelude =
+            [TAKE_STDERR_BACK, on_entering, restore, &launch.environment.prelude(&self.ids, proxied)].join("\n");
+
+        let mut command = keeper::command("/bin/sh")?;
+        command.args(["-c", SET_STDERR_ASIDE, "sh"]).arg(&self.executable);
+        self.enter(launch, &mut command)?;
+        command.arg(prelude).arg("omo").arg(folder).arg(script);
+        Ok(command)
     }
 
     /// Adds what follows Codex's own path, up to the `-c` of a shell in the sandbox, or up to Git Bash.
@@ -200,27 +229,20 @@ impl Sandbox {
 
 impl Shell for Sandbox {
     fn command(&self, script: &str, folder: &Path) -> Result<Command> {
-        let folder = self.cwd.join(folder);
-        ensure!(folder.is_dir(), "cannot run a command in {}: there is no such folder", folder.display());
-        if cfg!(windows) {
-            // Asked first, so that its absence is not blamed on the sandbox.
-            git_bash::program(&self.layout)?;
-            let arguments = git_bash::arguments(&format!("{}; {script}", environment::exports(&self.ids)), &folder)?;
-            let mut command = Command::new(&self.executable);
-            self.enter(self.launch()?, &mut command)?;
-            command.args(arguments);
-            return Ok(command);
-        }
-        let launch = self.launch()?;
-        let proxied = launch.network == Network::PrivateLoopback;
-        let restore = if proxied { RESTORE_CODEX_HOME } else { "" };
-        let prelude = [TAKE_STDERR_BACK, restore, &launch.environment.prelude(&self.ids, proxied)].join("\n");
+        self.command_after("", script, folder)
+    }
 
-        let mut command = keeper::command("/bin/sh")?;
-        command.args(["-c", SET_STDERR_ASIDE, "sh"]).arg(&self.executable);
-        self.enter(launch, &mut command)?;
-        command.arg(prelude).arg("omo").arg(folder).arg(script);
-        Ok(command)
+    fn check_command(&self, script: &str, folder: &Path) -> Result<Command> {
+        self.command_after(&format!("echo '{STARTED}'"), script, folder)
+    }
+
+    /// Codex's complaint was dropped with its warnings, so it is asked for again.
+    fn why_not_started(&self) -> Option<anyhow::Error> {
+        *locked(&LAST_REHEARSAL) = None;
+        let fault = self.launch().and_then(|launch| self.rehearse(launch)).err();
+        Some(not_started(
+            &fault.map_or("it never reached the check, and gave no reason".to_owned(), |it| format!("{it:#}")),
+        ))
     }
 
     fn identity(&self) -> String {
@@ -238,6 +260,10 @@ impl Shell for Sandbox {
     fn limits_network(&self) -> bool {
         !self.launch().is_ok_and(|launch| launch.network == Network::Open)
     }
+}
+
+fn not_started(cause: &str) -> anyhow::Error {
+    anyhow!("Codex's sandbox did not start: {cause}\nMend that, or run `omo verify` in a terminal")
 }
 
 fn state_flag(state: &Value) -> String {

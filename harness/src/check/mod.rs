@@ -23,7 +23,7 @@ pub use lines::without_escapes;
 use patterns::any_of;
 use refusal::Refusal;
 use runners::Tally;
-pub use shell::{Shell, script_word};
+pub use shell::{STARTED, Shell, script_word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -57,9 +57,14 @@ pub fn run(
 ) -> Result<Option<Ran>> {
     // Or a failure on any line but the last would pass.
     let strict = if script.trim().contains('\n') { "set -e\n" } else { "" };
-    let command = shell.command(&format!("{strict}{script}"), folder)?;
+    let command = shell.check_command(&format!("{strict}{script}"), folder)?;
     let (mut excerpt, mut tally, mut refusal) = (Excerpt::default(), Tally::new(script), Refusal::default());
+    let mut has_started = false;
     let mut read = |line: &str| {
+        if !has_started && line.ends_with(STARTED) {
+            has_started = true;
+            return;
+        }
         excerpt.read(line);
         tally.read(line);
         refusal.read(line);
@@ -86,6 +91,9 @@ pub fn run(
             false => (Outcome::Failed, status.code()),
         },
     };
+    if !has_started && let Some(fault) = shell.why_not_started() {
+        return Err(fault);
+    }
     if let (Outcome::NoTests, Some(advice)) = (outcome, tally.advice()) {
         excerpt.read(advice);
     }

@@ -158,6 +158,29 @@ fn the_time_limit_ends_a_checks_whole_process_tree() {
 }
 
 #[test]
+fn a_sandbox_that_breaks_between_checks_gives_neither_a_pass_nor_a_failure() {
+    use super::marker::{Direct, assert_has, checks_run, marker_user};
+    use crate::support::{tools, write_program};
+
+    let user = marker_user();
+    let (codex, mut omo) = (user.scratch("codex"), Direct::new(&user));
+    omo.meta["codex/sandbox-launcher"]["codexExecutable"] = json!(codex);
+    let mend = || write_program(&codex, &format!("exec {} \"$@\"", shell_word(&tools::codex())));
+    mend();
+    omo.prompt(START);
+    let mut verify = || omo.call("task_verify", json!({"task": "1"}));
+    for (earlier, code) in [1, 0].into_iter().enumerate() {
+        mend();
+        assert_has(&verify(), &["exit 1"]);
+        write_program(&codex, &format!("echo out of order >&2; exit {code}"));
+        assert_has(&verify(), &["Codex's sandbox did not start"]);
+        let task = &newest_run(&user)["tasks"][0];
+        assert_eq!((&task["state"], &task["failing"]["output"]), (&json!("open"), &json!("")), "{task:#}");
+        assert_eq!(checks_run(&user), earlier + 1);
+    }
+}
+
+#[test]
 fn checks_that_write_files_settle() {
     // A file that was there before may be code, so its first rewriting costs one more run.
     for (check, runs) in [("mktemp out.XXXXXX", 1), ("echo ran >> test.log", 2)] {
