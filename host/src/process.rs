@@ -156,15 +156,18 @@ pub fn stream(
 }
 
 /// Starts a program for `follow`.
-pub fn start(mut command: Command, input: Stdio) -> io::Result<Tree> {
-    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
-    Tree::spawn(command)
+pub fn start(command: Command, input: Stdio) -> io::Result<Tree> {
+    start_watched(command, input, KILL)
 }
 
 /// Like `start`, for a program that holds lock files. If this process dies, it gets a second to remove them.
-pub fn start_gently(mut command: Command, input: Stdio) -> io::Result<Tree> {
+pub fn start_gently(command: Command, input: Stdio) -> io::Result<Tree> {
+    start_watched(command, input, WARN_THEN_KILL)
+}
+
+fn start_watched(mut command: Command, input: Stdio, at_our_death: &str) -> io::Result<Tree> {
     command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
-    Tree::spawn_watched(command, WARN_THEN_KILL)
+    Tree::spawn_watched(command, at_our_death)
 }
 
 /// Input for a program that may read it late or never. Unlike an argument, it has no size limit and is not public.

@@ -3,19 +3,19 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use omo_host::process::{self, Output};
+
+use crate::tree;
 
 /// Set inside a git hook or alias, where they would point every command at the user's checkout.
 pub const LOCATING_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 const LIMIT: Duration = Duration::from_secs(30 * 60);
-const SETTINGS: [&str; 7] = [
-    "core.fsmonitor=",
+const SETTINGS: [&str; 6] = [
     "core.longpaths=true",
     "submodule.recurse=false",
     "rerere.enabled=false",
@@ -63,13 +63,8 @@ impl Git {
     }
 
     pub fn try_run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
-        let mut command = Command::new("git");
-        for variable in LOCATING_VARIABLES {
-            command.env_remove(variable);
-        }
-        // A broken worktree must not pass for a repository around it.
-        command.envs(self.folder.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
-        command.env("GIT_TERMINAL_PROMPT", "0").arg("-C").arg(&self.folder).arg("--no-optional-locks");
+        // The user's other variables stay: they name the committer, and let a partial clone fetch.
+        let mut command = tree::git::command(&self.folder, LOCATING_VARIABLES);
         command.args(self.settings.iter().flat_map(|setting| ["-c", setting])).args(arguments);
         let git = process::start_gently(command, process::input(input)?).context("a team needs git")?;
         Ok(process::collect(git, LIMIT)?)

@@ -48,16 +48,24 @@ fn belongs(name: &[u8]) -> bool {
         && parts(name).all(|part| !matches!(part, b"." | b".." | b".git" | b".omo"))
 }
 
+/// For reading: git sees none of its own variables, and reaches no other repository.
 pub fn git(repository: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Output> {
-    let mut command = Command::new("git");
-    for (variable, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_")) {
-        command.env_remove(variable);
-    }
+    let variables = std::env::vars_os().map(|(name, _)| name);
+    let mut command = command(repository, variables.filter(|name| name.as_encoded_bytes().starts_with(b"GIT_")));
     // A partial clone fetches what it lacks, through a program that its config names.
     command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
-    // A broken repository must not pass for the one around it.
-    command.envs(repository.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
-    command.arg("-C").arg(repository).args(["--work-tree=.", "--no-optional-locks", "-c", "core.fsmonitor="]);
-    command.args(arguments);
+    command.arg("--work-tree=.").args(arguments);
     process::run(command, LIMIT).with_context(|| format!("omo needs git to read {}", repository.display()))
+}
+
+/// Git in a checkout that the model can write, up to its subcommand. It does not see the variables in `hidden`.
+pub fn command(checkout: &Path, hidden: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+    let mut command = Command::new("git");
+    for variable in hidden {
+        command.env_remove(variable);
+    }
+    // A broken checkout must not pass for a repository around it.
+    command.envs(checkout.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent))).env("GIT_TERMINAL_PROMPT", "0");
+    command.arg("-C").arg(checkout).args(["--no-optional-locks", "-c", "core.fsmonitor="]);
+    command
 }
