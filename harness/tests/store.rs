@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use omo_harness::engine::{Slot, Store};
@@ -27,6 +28,25 @@ fn write(slot: &Slot, message: &str) {
         run.log(EventKind::Noted, None, message);
     };
     slot.update(change, |_, _| ()).unwrap();
+}
+
+#[test]
+fn a_watched_run_is_read_again_only_after_a_change() {
+    let home = tempfile::tempdir().unwrap();
+    let slot = new_run(home.path());
+    let watched = slot.watch();
+    for count in 1..=3 {
+        write(&slot, "change");
+        assert_eq!(watched.load().unwrap().counters.continuations, count);
+        // A file is trusted not to have changed once its time is behind the file system's clock.
+        let is_shared = |_| {
+            std::thread::sleep(Duration::from_millis(50));
+            Arc::ptr_eq(&watched.load().unwrap(), &watched.load().unwrap())
+        };
+        assert!((0..200).any(is_shared));
+    }
+    slot.clone().remove().unwrap();
+    assert!(watched.load().unwrap_err().to_string().contains("is gone"));
 }
 
 #[test]

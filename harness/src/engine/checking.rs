@@ -106,14 +106,14 @@ impl<'a> Checking<'a> {
 
     pub fn check(&mut self, spec: &Spec, command: &str) -> Result<()> {
         let Driver { caller, slot } = self.driver;
-        let (looked, state_at_start) = (Cell::new(Instant::now()), self.run.state);
+        let (watched, looked, state_at_start) = (slot.watch(), Cell::new(Instant::now()), self.run.state);
         let was_stopped =
-            |run: Run| run.state != state_at_start && matches!(run.state, State::Paused | State::Cancelled);
+            |run: &Run| run.state != state_at_start && matches!(run.state, State::Paused | State::Cancelled);
         let cancelled = || {
             (caller.cancelled)()
                 || (looked.get().elapsed() > LOOK_FOR_CANCEL && {
                     looked.set(Instant::now());
-                    slot.load().is_ok_and(was_stopped)
+                    watched.load().is_ok_and(|run| was_stopped(&run))
                 })
         };
         let ran =

@@ -22,7 +22,7 @@ use omo_settings::Settings;
 pub use checking::Interrupted;
 pub use start::{LoopRequest, Started};
 pub use stop::Stop;
-pub use store::{Slot, Store};
+pub use store::{Slot, Store, Watched};
 pub use tasks::TaskReport;
 pub use verify::{CheckResult, Verification};
 

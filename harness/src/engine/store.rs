@@ -2,15 +2,19 @@
 
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use cap_std::fs::Metadata;
 use jiff::Timestamp;
 use omo_host::lock::Lock;
 use omo_host::stored::Stored;
-use omo_host::{Layout, digest, files};
+use omo_host::{Layout, digest, files, locked};
 use serde::{Deserialize, Serialize};
 
 use crate::run::{Event, Run};
+use crate::tree::stat::Stat;
 use crate::workspace::repository_root;
 
 /// The runs of one project.
@@ -19,6 +23,12 @@ pub struct Store(PathBuf);
 /// One run's folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Slot(PathBuf);
+
+/// A run that is looked at again and again. It is read only when its file has changed.
+pub struct Watched<'a> {
+    slot: &'a Slot,
+    last: Mutex<Option<(Stat, Arc<Run>)>>,
+}
 
 /// The state carries its own last ledger lines, so one rename commits both, and a cut-off append is made again.
 #[derive(Serialize, Deserialize)]
@@ -102,6 +112,10 @@ impl Slot {
         Ok(self.committed()?.run)
     }
 
+    pub fn watch(&self) -> Watched<'_> {
+        Watched { slot: self, last: Mutex::default() }
+    }
+
     /// Changes the run under its lock. `publish` sees the result and the new events before the lock is let go.
     pub fn update<T>(
         &self,
@@ -149,5 +163,18 @@ impl Slot {
         ledger.truncate(usize::try_from(committed.ledger_length)?);
         ledger.extend(committed.ledger_tail.bytes());
         serde_json::Deserializer::from_slice(&ledger).into_iter().collect::<Result<_, _>>().with_context(damaged)
+    }
+}
+
+impl Watched<'_> {
+    pub fn load(&self) -> Result<Arc<Run>> {
+        let (mut last, now) = (locked(&self.last), SystemTime::now());
+        let stat = self.slot.state_file().metadata().ok().map(|file| Stat::of(&Metadata::from_just_metadata(file)));
+        if let Some((_, run)) = last.as_ref().filter(|(seen, _)| Some(*seen) == stat) {
+            return Ok(run.clone());
+        }
+        let run = Arc::new(self.slot.load()?);
+        *last = stat.filter(|stat| stat.settled_by(now)).map(|stat| (stat, run.clone()));
+        Ok(run)
     }
 }

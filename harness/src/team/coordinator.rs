@@ -19,7 +19,7 @@ use super::shifts::Backoff;
 use super::worktree::Worktree;
 use super::yard::Yard;
 use crate::check::Shell;
-use crate::engine::{Caller, Driver, Interrupted, Slot};
+use crate::engine::{Caller, Driver, Interrupted, Slot, Watched};
 use crate::run::team::{Activity, Call, Doing, Role, Team, Work};
 use crate::run::{Actor, Run, State};
 use crate::text;
@@ -45,6 +45,7 @@ pub(super) struct Coordinator<'a> {
     pub agency: &'a dyn Agency,
     pub slot: &'a Slot,
     pub is_stopped: &'a (dyn Fn() -> bool + Sync),
+    watched: &'a Watched<'a>,
     yard: Yard<'a>,
     sandbox: Box<dyn Shell>,
     /// The folder of the work, relative to a worktree.
@@ -59,17 +60,18 @@ pub(super) struct Coordinator<'a> {
 impl Held<'_> {
     /// Works until the run ends, and returns it as it ended.
     pub fn coordinate(&self, around: &Surroundings) -> Result<Run> {
-        let (slot, stopped) = (&self.driver.slot, AtomicBool::new(false));
+        let (watched, stopped) = (self.driver.slot.watch(), AtomicBool::new(false));
         let is_stopped = || stopped.load(Ordering::Relaxed) || (around.interrupted)();
         let worked = thread::scope(|scope| {
             // Another process ends the run to stop the team.
             let watcher = scope.spawn(|| {
-                while !is_stopped() && slot.load().is_ok_and(|run| run.state == State::Active) {
+                while !is_stopped() && watched.load().is_ok_and(|run| run.state == State::Active) {
                     thread::park_timeout(2 * LOOK_AGAIN);
                 }
                 stopped.store(true, Ordering::Relaxed);
             });
-            let worked = Coordinator::new(self, around, &is_stopped).and_then(|coordinator| coordinator.work());
+            let worked =
+                Coordinator::new(self, &watched, around, &is_stopped).and_then(|coordinator| coordinator.work());
             stopped.store(true, Ordering::Relaxed);
             watcher.thread().unpark();
             worked
@@ -90,7 +92,12 @@ impl Held<'_> {
 }
 
 impl<'a> Coordinator<'a> {
-    fn new(held: &'a Held, around: &Surroundings<'a>, is_stopped: &'a (dyn Fn() -> bool + Sync)) -> Result<Self> {
+    fn new(
+        held: &'a Held,
+        watched: &'a Watched,
+        around: &Surroundings<'a>,
+        is_stopped: &'a (dyn Fn() -> bool + Sync),
+    ) -> Result<Self> {
         let (team, run, caller) = (held.team()?, held.driver.slot.load()?, held.driver.caller);
         let inside = run.folder.strip_prefix(team.home.join(MERGED))?.to_owned();
         let yard =
@@ -113,6 +120,7 @@ impl<'a> Coordinator<'a> {
             agency: around.agency,
             slot: &held.driver.slot,
             is_stopped,
+            watched,
             yard,
             sandbox,
             inside,
@@ -163,7 +171,7 @@ impl<'a> Coordinator<'a> {
     fn next_task(&self, executor: &str) -> Result<Option<String>> {
         let mut alone = locked(&self.handing_out);
         loop {
-            let run = self.slot.load()?;
+            let run = self.watched.load()?;
             match run.call() {
                 _ if (self.is_stopped)() || run.state != State::Active => return Ok(None),
                 Call::Leave => return Ok(None),
