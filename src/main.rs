@@ -8,6 +8,7 @@ mod mcp;
 mod notify;
 mod other_hooks;
 mod shell;
+mod signals;
 mod team;
 mod thread;
 

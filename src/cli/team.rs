@@ -1,12 +1,11 @@
 //! `omo team`.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand, value_parser};
 use omo_harness::engine::Slot;
 use omo_harness::engine::status::RunStatus;
 use omo_harness::plan;
+use omo_harness::prompt::arguments::head_count;
 use omo_harness::run::team::{self, Member, Work};
 use omo_harness::run::{Run, State};
 use omo_harness::team::{Changes, Held, Surroundings};
@@ -14,6 +13,7 @@ use omo_harness::workspace::Workspace;
 
 use super::output::Output;
 use super::runs::Here;
+use crate::signals;
 use crate::team::{Arguments, Codex};
 
 const MAX_WORKERS: usize = 20;
@@ -113,23 +113,14 @@ impl Team {
     }
 }
 
-/// Works until the run ends or the user presses Ctrl-C, and shows how it ended.
+/// Works until the run ends or this process is asked to stop, and shows how it ended.
 pub fn coordinate(held: &Held, output: Output) -> Result<Run> {
-    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    std::thread::spawn(move || {
-        if runtime.block_on(tokio::signal::ctrl_c()).is_ok() {
-            INTERRUPTED.store(true, Ordering::Relaxed);
-            // A second one does not wait. The workers die with us, and `resume` keeps their work.
-            let _ = runtime.block_on(tokio::signal::ctrl_c());
-            std::process::exit(130);
-        }
-    });
+    // If a second signal ends us, the workers die too, and `resume` keeps their work.
+    let interrupted = &signals::listen()?;
     let say = |line: &str| drop(std::io::Write::write_all(&mut std::io::stderr(), format!("{line}\n").as_bytes()));
     held.notes.iter().for_each(|note| say(note));
     let agency = &Codex::find(held.driver.caller.layout, &held.team()?.terms.codex_arguments)?;
-    let run =
-        held.coordinate(&Surroundings { agency, interrupted: &|| INTERRUPTED.load(Ordering::Relaxed), say: &say })?;
+    let run = held.coordinate(&Surroundings { agency, interrupted, say: &say })?;
     show(&held.driver.slot, output)?;
     Ok(run)
 }
@@ -138,16 +129,17 @@ pub fn show(slot: &Slot, output: Output) -> Result<()> {
     output.print(&RunStatus::at(slot)?, |status| status.text.clone())
 }
 
-/// One word names a plan. Several are a task, unless they are a file's name.
+/// In a terminal a path starts at the current folder, and may lead out of the project.
 fn work(here: &Here, wanted: String) -> Result<Work> {
     ensure!(!wanted.is_empty(), "name a plan, or give a task in words");
     let cwd = here.caller().cwd;
-    let is_words = wanted.contains(char::is_whitespace) || !(wanted.is_ascii() || wanted.ends_with(".md"));
     let file = match cwd.join(&wanted) {
         file if file.is_file() && wanted.contains(['/', '\\', '.']) => file,
-        _ if is_words => return Ok(Work::Request { text: wanted }),
         _ => {
             let workspace = Workspace::around(cwd)?;
+            if !plan::is_meant(&workspace, &wanted) {
+                return Ok(Work::Request { text: wanted });
+            }
             workspace.root().join(plan::find(&workspace, &wanted)?)
         }
     };
@@ -157,9 +149,8 @@ fn work(here: &Here, wanted: String) -> Result<Work> {
 /// The leading counts of roles, and the other words.
 fn split_roles(words: &[String]) -> Result<(Option<Vec<Member>>, String)> {
     let (mut executors, mut verifiers, mut counted) = (None, 0_usize, 0);
-    for word in words {
-        let (count, role) = word.split_once(':').unwrap_or((word, "executor"));
-        let Some(count) = count.parse::<u16>().ok().filter(|_| !word.contains(' ')).map(usize::from) else { break };
+    for (count, role) in words.iter().map_while(|word| head_count(word)) {
+        let role = role.unwrap_or("executor");
         match role.to_lowercase().trim_end_matches('s') {
             role if EXECUTORS.contains(&role) => *executors.get_or_insert(0) += count,
             role if VERIFIERS.contains(&role) => verifiers += count,

@@ -11,20 +11,26 @@ use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
 
 use super::frame;
 use super::view::View;
+use crate::signals;
 
 pub const REFRESH: Duration = Duration::from_secs(1);
 
 pub fn watch(read: impl Fn() -> Result<Status>) -> Result<()> {
+    let is_asked_to_stop = signals::listen()?;
     // Also sets a panic hook that restores the terminal.
-    let ended = ratatui::try_init().map_err(Into::into).and_then(|terminal| show(terminal, read));
+    let ended = ratatui::try_init().map_err(Into::into).and_then(|terminal| show(terminal, read, is_asked_to_stop));
     ratatui::restore();
     ended
 }
 
-fn show(mut terminal: DefaultTerminal, read: impl Fn() -> Result<Status>) -> Result<()> {
+fn show(
+    mut terminal: DefaultTerminal,
+    read: impl Fn() -> Result<Status>,
+    is_asked_to_stop: impl Fn() -> bool,
+) -> Result<()> {
     let has_colour = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut view = View::default();
-    loop {
+    while !is_asked_to_stop() {
         let (status, due) = (read()?, Instant::now() + REFRESH);
         view.hold_an_active_run(&status);
         loop {
@@ -41,4 +47,5 @@ fn show(mut terminal: DefaultTerminal, read: impl Fn() -> Result<Status>) -> Res
             }
         }
     }
+    Ok(())
 }

@@ -74,3 +74,22 @@ fn watching_needs_a_terminal_or_json_and_old_runs_are_only_counted() {
     assert_eq!((status["runs"].as_array().unwrap().len(), status["older"].as_u64()), (20, Some(2)));
     assert!(frames.any(|frame| frame["runs"][0]["name"] == "plan-21"));
 }
+
+/// Other systems' `script` takes other arguments.
+#[cfg(target_os = "linux")]
+#[test]
+fn sigterm_leaves_the_terminal_as_it_was() {
+    let user = User::new();
+    user.link_program("stty", tools::system("stty"));
+    user.link_program("omo", tools::omo());
+    let line = "stty rows 24 cols 80; stty -g >before; sh -c 'echo $$ >pid; exec omo hud --watch'; stty -g >after";
+    let mut script = user.command(tools::system("script"));
+    script.args(["--quiet", "--flush", "--command", line, "screen"]).stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut terminal = Running(script.spawn().unwrap());
+    let screen = || fs_err::read_to_string(user.project.join("screen")).unwrap_or_default();
+    wait_until("the other screen", || screen().contains("\x1b[?1049h"));
+    user.sh("kill -s TERM $(cat pid)").ok();
+    wait_for("the terminal to close", PATIENCE, || terminal.0.try_wait().unwrap());
+    assert_eq!(user.read("before"), user.read("after"));
+    assert!(screen().contains("\x1b[?1049l") && screen().contains("\x1b[?25h"), "{:?}", screen());
+}

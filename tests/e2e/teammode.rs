@@ -65,6 +65,7 @@ fn a_task_is_told_from_a_plan() {
         (" README.md needs examples", "for this task: README.md needs examples"),
         ("\nfix the pager", "for this task: fix the pager"),
         (" 修复分页", "for this task: 修复分页"),
+        (" 2:executor\nsort the list", "for this task: sort the list"),
         (" qouting", "no plan matches"),
         (" .omo/plans/quoting.md with two workers", "from the plan"),
     ] {

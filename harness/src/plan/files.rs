@@ -70,6 +70,19 @@ pub fn find(workspace: &Workspace, name_or_path: &str) -> Result<String> {
     }
 }
 
+/// Whether words that may be either are a plan's name, and not a task. One word is too little for a task, so a misspelt
+/// plan is reported and starts nothing. That does not hold for scripts that put no spaces between words.
+pub fn is_meant(workspace: &Workspace, words: &str) -> bool {
+    let is_one_word = !words.contains(char::is_whitespace) && (words.is_ascii() || words.ends_with(".md"));
+    is_one_word || has_tasks(workspace, words)
+}
+
+/// Whether `find` leads to a file that is written as a plan.
+pub fn has_tasks(workspace: &Workspace, name_or_path: &str) -> bool {
+    let text = find(workspace, name_or_path).and_then(|path| read(workspace, &path));
+    text.is_ok_and(|text| !parse(&text).items.is_empty())
+}
+
 pub fn read(workspace: &Workspace, path: &str) -> Result<String> {
     let text = workspace.read_text(path, MAX_BYTES)?;
     text.with_context(|| format!("{path}: there is no such plan; restore the file, or name another"))

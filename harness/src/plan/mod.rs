@@ -21,7 +21,7 @@ use serde::Serialize;
 use crate::text::counted;
 
 pub use fault::{Fault, FaultCode};
-pub use files::{find, list, read};
+pub use files::{find, has_tasks, is_meant, list, read};
 pub use graph::order;
 pub use parse::parse;
 pub use spec::{Spec, Tier};

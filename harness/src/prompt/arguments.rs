@@ -1,4 +1,5 @@
-//! The arguments of `$start-work` and `$ulw-loop`. They are prose with a few flags, so a shell's quoting rules do not fit.
+//! The arguments of `$start-work`, `$ulw-loop` and a team. They are prose with a few flags, so a shell's quoting rules
+//! do not fit.
 
 use std::path::PathBuf;
 
@@ -37,15 +38,24 @@ pub fn ulw_loop(rest: &str) -> Result<LoopRequest> {
     Ok(LoopRequest { brief, promise, strategy: strategy.unwrap_or_default(), needs_oracle: !no_review })
 }
 
-/// What follows counts such as `3:executor`, which the model reads in the prompt.
-pub fn without_head_counts(rest: &str) -> &str {
-    let (word, after) = rest.trim_start_matches(' ').split_once(' ').unwrap_or((rest.trim(), ""));
-    let is_count = word.split_once(':').is_some_and(|(count, role)| {
-        count.parse::<u8>().is_ok()
-            && role.starts_with(|first: char| first.is_ascii_alphabetic())
-            && !role.contains('\n')
-    });
-    if is_count { without_head_counts(after) } else { rest }
+/// A word such as `3:executor`, or a number with no role.
+pub fn head_count(word: &str) -> Option<(usize, Option<&str>)> {
+    let (count, role) = word.split_once(':').map_or((word, None), |(count, role)| (count, Some(role)));
+    // Not a time or a ratio, and not the start of a sentence.
+    let is_role = |role: &str| !role.contains(char::is_whitespace) && role.chars().take(1).all(char::is_alphabetic);
+    Some((count.parse::<u16>().ok().filter(|_| role.is_none_or(is_role))?.into(), role))
+}
+
+/// What follows the head counts, which the model reads in the prompt. In prose, a number with no role is the task's.
+pub fn without_head_counts(mut rest: &str) -> &str {
+    loop {
+        let line = rest.trim_start_matches([' ', '\t']);
+        let (word, after) = line.split_at(line.find(char::is_whitespace).unwrap_or(line.len()));
+        match head_count(word) {
+            Some((_, Some(role))) if !role.is_empty() => rest = after,
+            _ => return rest,
+        }
+    }
 }
 
 /// Outside double quotes and backticks, where it would be part of the task.
@@ -84,6 +94,23 @@ fn without_quotes<'a>(text: &'a str, quotes: &[(char, char)]) -> &'a str {
 mod tests {
     use super::*;
     use crate::run::Strategy;
+
+    #[test]
+    fn head_counts_end_where_the_task_begins() {
+        for (words, task) in [
+            (" 2:executor 1:Verifier csv", " csv"),
+            (" 2:executor\r\nfix the pager", "\r\nfix the pager"),
+            (" 404 pages are blank", " 404 pages are blank"),
+            (" 10:30 is shown as 22:30", " 10:30 is shown as 22:30"),
+            (" 1: fix it", " 1: fix it"),
+        ] {
+            assert_eq!(without_head_counts(words), task);
+        }
+        assert_eq!(
+            ["3", "3:critic", "3:add a flag"].map(head_count),
+            [Some((3, None)), Some((3, Some("critic"))), None]
+        );
+    }
 
     #[test]
     fn flags_are_cut_out_of_prose() {

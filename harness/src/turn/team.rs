@@ -23,12 +23,7 @@ impl Turn<'_> {
             return Ok(rest.lines().skip(1).all(|line| line.trim().is_empty()));
         };
         let workspace = Workspace::around(self.caller.cwd)?;
-        let is_plan = |name: &str| {
-            let text = plan::find(&workspace, name).and_then(|path| plan::read(&workspace, &path));
-            text.is_ok_and(|text| !plan::parse(&text).items.is_empty())
-        };
-        // One word is too little for a task, so a misspelt plan is reported and starts nothing.
-        let is_one_word = words == first && (first.is_ascii() || first.ends_with(".md"));
-        Ok(is_one_word || is_plan(&words) || (first.ends_with(".md") && is_plan(first)))
+        // Words after a path are for the model.
+        Ok(plan::is_meant(&workspace, &words) || (first.ends_with(".md") && plan::has_tasks(&workspace, first)))
     }
 }

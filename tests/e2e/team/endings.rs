@@ -26,9 +26,18 @@ fn resumes_with_the_half_done_work(user: &User) {
 
 #[test]
 fn ctrl_c_leaves_no_process_and_loses_no_work() {
+    is_stopped_in_order_by("INT");
+}
+
+#[test]
+fn sigterm_does_the_same_as_ctrl_c() {
+    is_stopped_in_order_by("TERM");
+}
+
+fn is_stopped_in_order_by(name: &str) {
     let (user, mut team) = stuck_on_the_second_task();
     user.omo(&["team", "resume"]).failed().says("at work in another terminal");
-    signal(&user, "INT", team.0.id());
+    signal(&user, name, team.0.id());
     assert!(!team.succeeds());
     assert_eq!((git(&user, "show omo-tasks/work/2:half.txt").as_str(), processes_left(&user)), ("half", 0));
     resumes_with_the_half_done_work(&user);

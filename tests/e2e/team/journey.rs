@@ -73,6 +73,15 @@ fn a_plain_task_is_planned_first_and_a_faulty_plan_goes_back() {
 }
 
 #[test]
+fn a_plans_name_may_be_typed_as_words() {
+    let user = User::new();
+    user.write(".omo/plans/csv-export.md", "## Todos\n- [ ] 1. Export\n  Verify: `test -f 1.txt`\n");
+    workers(&user, Brief::writes_its_file);
+    user.omo(&["team", "1:executor", "csv", "export"]).ok();
+    assert_eq!((git(&user, "show omo/csv-export:1.txt").as_str(), briefs(&user, "").len()), ("1", 0));
+}
+
+#[test]
 fn a_planners_check_that_never_failed_waits_for_the_user() {
     let user = User::new();
     user.model.script([say("## Todos\n- [ ] 1. Greet\n  Verify: `test -f README.md`\n")]);
