@@ -27,7 +27,7 @@ fn hooks_read_both_ends_of_a_ten_gigabyte_transcript_under_a_memory_cap() {
     assert_has(&hook("SessionStart", json!({"source": "resume"})), &["additionalContext"]);
     assert_has(&hook("UserPromptSubmit", json!({"prompt": "$team \"fix the pager\""})), &["no spawn_agent tool"]);
     let spawn =
-        |role| json!({"tool_name": "spawn_agent", "model": "gpt-6.3-astra", "tool_input": {"agent_type": role}});
+        |role| json!({"tool_name": "spawn_agent", "model": "gpt-6.2-astra", "tool_input": {"agent_type": role}});
     assert_has(&hook("PreToolUse", spawn("omo-oracle")), &[r#""reasoning_effort":"high""#]);
     assert_has(&hook("PreToolUse", spawn("omo-explorer")), &["luna"]);
     // Only the transcript's head says that the list is now another provider's than the thread's.

@@ -58,7 +58,8 @@ fn a_dry_run_names_the_changes_and_makes_none() {
 
 #[test]
 fn with_no_codex_the_pinned_one_is_fetched_and_works() {
-    let user = User::new().with_tools();
+    // Hooks are approved with the version that then runs them.
+    let user = User::new().with_tools().with_codex(tools::pinned_codex());
     user.remove_program("codex");
     user.mirror.behave(Behaviour::Refuse);
     user.omo(&["install"]).failed().says("Codex is not installed").says("503");

@@ -9,7 +9,7 @@ use crate::support::*;
 
 #[test]
 fn scripted_tools_run_with_and_without_code_mode() {
-    for (model, code_mode) in [("gpt-6.3-astra", true), ("gpt-5.5", false)] {
+    for (model, code_mode) in [("gpt-6.2-astra", true), ("gpt-5.5", false)] {
         let user = User::new();
         user.model.script([
             together([shell("echo $((6 * 7))"), patch("*** Begin Patch\n*** Add File: a.txt\n+one\n*** End Patch")]),

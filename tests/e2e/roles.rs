@@ -40,15 +40,23 @@ fn route(user: &User, codex: &mut AppServer, role: &str, extra: Value) -> String
     route_of(&child)
 }
 
-/// Codex's own models, less some.
+/// Codex's own models, less some, and less the one that the oldest supported Codex lacks.
 fn list_models(user: &User, without: &[&str]) -> Value {
     let mut list = user.codex(&["debug", "models", "--bundled"]).ok().json();
+    let without = [without, &["gpt-6.3-astra"]].concat();
     list["models"].as_array_mut().unwrap().retain(|model| without.iter().all(|slug| model["slug"] != *slug));
     list
 }
 
-fn user_with_models(without: &[&str]) -> User {
+/// Each version of Codex has a default model of its own.
+fn user_on_a_known_model() -> User {
     let user = User::with_omo();
+    user.edit_config(|config| format!("model = \"gpt-6.2-astra\"\n{config}"));
+    user
+}
+
+fn user_with_models(without: &[&str]) -> User {
+    let user = user_on_a_known_model();
     write(user.codex_home.join("models.json"), list_models(&user, without).to_string());
     user.edit_config(|config| format!("model_catalog_json = \"models.json\"\n{config}"));
     user
@@ -101,21 +109,21 @@ fn roles_are_routed_among_the_accounts_models() {
     for (role, extra, expected) in [
         ("omo-explorer", json!({}), "gpt-6-luna low"),
         ("omo-worker-medium", json!({}), "gpt-6.1-sol medium"),
-        ("omo-oracle", json!({}), "gpt-6.3-astra high"),
+        ("omo-oracle", json!({}), "gpt-6.2-astra high"),
         ("omo-explorer", json!({"model": "gpt-6-sol"}), "gpt-6-sol medium"),
-        ("omo-explorer", json!({"fork_turns": "all"}), "gpt-6.3-astra low"),
-        ("explorer", json!({}), "gpt-6.3-astra low"),
+        ("omo-explorer", json!({"fork_turns": "all"}), "gpt-6.2-astra low"),
+        ("explorer", json!({}), "gpt-6.2-astra low"),
     ] {
         assert_eq!(route(&user, codex, role, extra), expected, "{role}");
     }
-    assert!(user.model.requests().iter().all(|request| route_of(request) == "gpt-6.3-astra low"));
+    assert!(user.model.requests().iter().all(|request| route_of(request) == "gpt-6.2-astra low"));
 
     codex.start_thread(json!({"model": "gpt-6.1-sol", "config": {"model_reasoning_effort": "xhigh"}}));
-    assert_eq!(route(&user, codex, "omo-momus", json!({})), "gpt-6.3-astra xhigh");
+    assert_eq!(route(&user, codex, "omo-momus", json!({})), "gpt-6.2-astra xhigh");
 
     // With no transcript the session's effort is unknown, and `high` might be a step down.
     codex.start_thread(json!({"ephemeral": true, "config": {"model_reasoning_effort": "xhigh"}}));
-    assert_eq!(route(&user, codex, "omo-momus", json!({})), "gpt-6.3-astra xhigh");
+    assert_eq!(route(&user, codex, "omo-momus", json!({})), "gpt-6.2-astra xhigh");
     assert_eq!(route(&user, codex, "omo-explorer", json!({})), "gpt-6-luna low");
 }
 
@@ -133,14 +141,14 @@ fn version_one_spawns_are_routed_and_guarded() {
     codex.turn("delegate").ok();
     wait_until("the child's patch", || user.model.requests_in(Lane::Subagent).len() == 2);
     let child = last_child(&user);
-    assert_eq!((route_of(&child).as_str(), refusals(&child, "omo-oracle")), ("gpt-6.3-astra high", 1));
+    assert_eq!((route_of(&child).as_str(), refusals(&child, "omo-oracle")), ("gpt-6.2-astra high", 1));
 }
 
 #[test]
 fn the_cached_list_counts_only_for_codexs_own_provider() {
-    let user = User::with_omo();
+    let user = user_on_a_known_model();
     write(user.codex_home.join("models_cache.json"), list_models(&user, &["gpt-6-luna"]).to_string());
-    assert_eq!(route(&user, &mut user.app_server(), "omo-explorer", json!({})), "gpt-6.3-astra low");
+    assert_eq!(route(&user, &mut user.app_server(), "omo-explorer", json!({})), "gpt-6.2-astra low");
 
     let own_provider = format!("openai_base_url = {}", json!(user.model.url()));
     user.edit_config(|config| config.replace("model_provider = \"scripted\"", &own_provider));
@@ -148,7 +156,7 @@ fn the_cached_list_counts_only_for_codexs_own_provider() {
     let codex = &mut user.app_server();
     assert_eq!(route(&user, codex, "omo-explorer", json!({})), "gpt-5.6-luna low");
     codex.start_thread(json!({"modelProvider": "scripted"}));
-    assert_eq!(route(&user, codex, "omo-explorer", json!({})), "gpt-6.3-astra low");
+    assert_eq!(route(&user, codex, "omo-explorer", json!({})), "gpt-6.2-astra low");
 }
 
 #[test]
@@ -172,11 +180,11 @@ fn the_users_routing_wins_and_doctor_flags_what_is_not_available() {
 
     let codex = &mut user.app_server();
     assert_eq!(route(&user, codex, "omo-explorer", json!({})), "gpt-6-sol low");
-    assert_eq!(route(&user, codex, "omo-librarian", json!({})), "gpt-6.3-astra max");
+    assert_eq!(route(&user, codex, "omo-librarian", json!({})), "gpt-6.2-astra max");
     assert_eq!(route(&user, codex, "omo-metis", json!({})), "gpt-6-sol low");
     user.model.script(delegate("omo-oracle", json!({})));
     assert!(codex.turn("delegate").ok().system_messages().concat().contains("model-x"));
-    assert_eq!(route_of(&last_child(&user)), "gpt-6.3-astra high");
+    assert_eq!(route_of(&last_child(&user)), "gpt-6.2-astra high");
 
     pin("omo-planner", "model-y");
     expect("routing", "degraded", "model-x");
@@ -210,8 +218,10 @@ fn a_planner_stays_under_dot_omo_through_a_follow_up() {
     codex.turn("again").ok();
 
     assert_eq!(user.read(".omo/plans/a.md"), "text\n");
-    assert_eq!(user.sh("ls -A src").ok().stdout, "");
-    assert_eq!(refusals(&last_child(&user), "omo-planner"), 6);
+    // A known limit: this version does not tell the hook about the `cd`.
+    let misses_the_cd = user.codex(&["--version"]).ok().stdout.contains(" 0.171.");
+    assert_eq!(user.sh("ls -A src").ok().stdout, if misses_the_cd { ".omo\n" } else { "" });
+    assert_eq!(refusals(&last_child(&user), "omo-planner"), 6 - usize::from(misses_the_cd));
 }
 
 /// How many of three spawns went through in one turn.

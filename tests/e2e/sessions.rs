@@ -33,7 +33,7 @@ fn transcript(user: &User, file: &str, project: &Path, records: &[String]) -> Pa
 
 #[test]
 fn real_transcripts_give_one_hit_for_each_thing_said_or_done() {
-    for model in ["gpt-6.3-astra", "gpt-5.5"] {
+    for model in ["gpt-6.2-astra", "gpt-5.5"] {
         let user = User::new();
         user.write("AGENTS.md", "Mind the wombat.\n");
         user.write("notes.txt", "first\nthe \"okapi\" is in C:\\zoo\nlast\n");

@@ -23,7 +23,11 @@ pub fn omo() -> &'static Path {
 /// `OMO_TEST_CODEX` names a version to use in place of the pinned one.
 pub fn codex() -> PathBuf {
     let version = env::var("OMO_TEST_CODEX").ok().filter(|version| !version.is_empty());
-    codex_in(&version.map_or_else(|| "codex".to_owned(), |version| format!("codex-{version}")))
+    version.map_or_else(pinned_codex, |version| codex_in(&format!("codex-{version}")))
+}
+
+pub fn pinned_codex() -> PathBuf {
+    codex_in("codex")
 }
 
 /// The last release before the oldest that omo works with.
