@@ -35,7 +35,7 @@ pub struct Summary {
     pub next: Vec<String>,
 }
 
-pub fn marketplace_folder(layout: &Layout) -> PathBuf {
+fn marketplace_folder(layout: &Layout) -> PathBuf {
     layout.data().join("marketplace")
 }
 

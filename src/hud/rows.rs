@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use omo_harness::engine::status::{RunStatus, TaskStatus};
+use omo_harness::run::team::Doing;
 use omo_harness::run::{State, TaskState};
-use omo_harness::team::status::WorkerStatus;
+use omo_harness::team::status::{WorkerState, WorkerStatus};
 use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 
@@ -56,7 +57,7 @@ fn worker_on<'a>(task: &TaskStatus, run: &'a RunStatus) -> Option<&'a WorkerStat
 }
 
 fn is_busy(worker: &WorkerStatus) -> bool {
-    !matches!(worker.state.as_str(), "dead" | "stopped" | "idle")
+    matches!(worker.state, WorkerState::Busy(_))
 }
 
 pub fn tasks_by_urgency(run: &RunStatus) -> Vec<&TaskStatus> {
@@ -107,11 +108,11 @@ pub fn progress(run: &RunStatus) -> Line<'static> {
 }
 
 pub fn workers(run: &RunStatus, now: Timestamp) -> Vec<Line<'static>> {
-    let urgency = |worker: &WorkerStatus| match worker.state.as_str() {
-        "dead" => (0, Color::Red),
-        "rate_limited" => (1, Color::Yellow),
-        _ if is_busy(worker) => (2, Color::Cyan),
-        _ => (3, Color::Reset),
+    let urgency = |worker: &WorkerStatus| match worker.state {
+        WorkerState::Dead => (0, Color::Red),
+        WorkerState::Busy(Doing::RateLimited) => (1, Color::Yellow),
+        WorkerState::Busy(_) => (2, Color::Cyan),
+        WorkerState::Idle | WorkerState::Stopped => (3, Color::Reset),
     };
     let mut workers: Vec<_> = run.team.iter().flat_map(|team| &team.workers).collect();
     workers.sort_by_key(|worker| urgency(worker).0);
@@ -121,7 +122,7 @@ pub fn workers(run: &RunStatus, now: Timestamp) -> Vec<Line<'static>> {
         let task = task.map(|task| format!("{}. {}", task.id, task.title));
         Line::from(vec![
             format!("  {} ", column(&worker.name, 12)).into(),
-            column(&worker.state.replace('_', " "), 15).fg(urgency(worker).1),
+            column(&worker.state.to_string().replace('_', " "), 15).fg(urgency(worker).1),
             format!(" {:>6}  {}", time.unwrap_or_default(), task.unwrap_or_default()).into(),
         ])
     };

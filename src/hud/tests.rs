@@ -2,9 +2,9 @@ use jiff::Timestamp;
 use omo_harness::check::Outcome;
 use omo_harness::engine::CheckResult;
 use omo_harness::engine::status::{JobStatus, RunStatus, Status, TaskStatus};
-use omo_harness::run::team::Role;
+use omo_harness::run::team::{Doing, Role};
 use omo_harness::run::{Run, Source, TaskState};
-use omo_harness::team::status::{TeamStatus, WorkerStatus};
+use omo_harness::team::status::{TeamStatus, WorkerState, WorkerStatus};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -47,7 +47,7 @@ fn crowd() -> Status {
     let worker = |number: usize| WorkerStatus {
         name: format!("executor-{number}"),
         role: Role::Executor,
-        state: if number == 20 { "dead" } else { "working" }.to_owned(),
+        state: if number == 20 { WorkerState::Dead } else { WorkerState::Busy(Doing::Working) },
         task: Some((100 + number).to_string()),
         since: Some(START),
         pid: None,

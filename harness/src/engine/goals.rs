@@ -291,10 +291,7 @@ fn failure(check: &CheckResult) -> String {
 /// What keeps a goal from closing.
 fn lacking(run: &Run, task: &Task) -> Vec<String> {
     let mut missing: Vec<_> = waits_for(run, task).map(|other| format!("it waits for {}", other.spec.id)).collect();
-    for command in &task.spec.checks {
-        let failed = run.evidence.latest(command).filter(|receipt| !receipt.passed());
-        missing.extend(failed.map(|receipt| failure(&CheckResult::of(&task.spec.id, command, receipt, true))));
-    }
+    missing.extend(CheckResult::failures(run, task).map(|check| failure(&check)));
     if task.spec.checks.is_empty() {
         missing.push(format!("it has no check, and words close nothing. {}", how_to_add_a_check(task)));
     } else if !task.has_failed(&run.evidence) && task.rests_on_the_models_word(&run.evidence) {

@@ -125,10 +125,7 @@ impl RunStatus {
             proof: task.proof(&run.evidence),
             checks: task.spec.checks.clone(),
             lacks: task.lacks(),
-            failing: task.spec.checks.iter().find_map(|command| {
-                let receipt = run.evidence.latest(command).filter(|receipt| !receipt.passed())?;
-                Some(CheckResult::of(&task.spec.id, command, receipt, true))
-            }),
+            failing: CheckResult::failures(&run, task).next(),
             job: (!task.job.is_unused()).then(|| JobStatus {
                 merged: task.claimed,
                 attempts: task.attempts,

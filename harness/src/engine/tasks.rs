@@ -50,7 +50,7 @@ impl Driver<'_> {
         let mut checking = self.begin_on_open_run()?;
         let spec = checking.run.task(id)?.spec.clone();
         let checks = checking.check_task(&spec, true)?;
-        if !checks.is_empty() && checks.iter().all(CheckResult::passed) {
+        if CheckResult::all_pass(&checks) {
             self.claim(&mut checking, &spec.id)?;
         }
         let refused = spec.checks.iter().find_map(|command| {
@@ -172,7 +172,7 @@ fn report(
     Ok(TaskReport {
         id: id.to_owned(),
         state: task.state(&run.evidence),
-        passed: !checks.is_empty() && checks.iter().all(CheckResult::passed),
+        passed: CheckResult::all_pass(&checks),
         lacks: task.lacks().into_iter().filter(|gate| *gate != Gate::Checks).collect(),
         message: words(run, task, &checks),
         checks,

@@ -8,7 +8,7 @@ use super::{Driver, report};
 use crate::check::Outcome;
 use crate::plan::Spec;
 use crate::run::gate::Next;
-use crate::run::{Actor, Gate, Proof, Receipt, Standing, State};
+use crate::run::{Actor, Gate, Proof, Receipt, Run, Standing, State, Task};
 
 #[derive(Debug, Serialize)]
 pub struct Verification {
@@ -54,6 +54,19 @@ impl CheckResult {
         }
     }
 
+    /// The task's checks that failed when they were last run.
+    pub(super) fn failures<'a>(run: &'a Run, task: &'a Task) -> impl Iterator<Item = Self> {
+        task.spec.checks.iter().filter_map(|command| {
+            let receipt = run.evidence.latest(command).filter(|receipt| !receipt.passed())?;
+            Some(Self::of(&task.spec.id, command, receipt, true))
+        })
+    }
+
+    /// Having no check is no pass.
+    pub(super) fn all_pass(checks: &[Self]) -> bool {
+        !checks.is_empty() && checks.iter().all(Self::passed)
+    }
+
     pub fn passed(&self) -> bool {
         self.outcome == Outcome::Passed
     }
@@ -81,7 +94,7 @@ impl Driver<'_> {
         let without_checks: Vec<_> = unchecked.map(|task| task.spec.id.clone()).collect();
         Ok(Verification {
             name: run.name.clone(),
-            passed: !checks.is_empty() && checks.iter().all(CheckResult::passed) && without_checks.is_empty(),
+            passed: CheckResult::all_pass(&checks) && without_checks.is_empty(),
             state: run.state,
             reason: run.reason.clone(),
             proposals: run.proposals.iter().map(|proposal| proposal.describe()).collect(),
@@ -92,7 +105,7 @@ impl Driver<'_> {
     }
 
     /// Completes the run if nothing stands in its way. Runs the final checks once every task is claimed.
-    pub fn try_to_complete(&self) -> Result<crate::run::Run> {
+    pub fn try_to_complete(&self) -> Result<Run> {
         let run = self.slot.load()?;
         if run.state.is_open() && !run.tasks.is_empty() && run.ordered().iter().all(|task| task.claimed) {
             self.verify(false, &|_| ())?;

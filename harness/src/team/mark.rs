@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
+use super::mission;
 use crate::run::team::Stage;
 use crate::run::{Attestation, EventKind, Gate, Run, SetAside, State};
 
@@ -19,7 +20,7 @@ pub enum Mark {
 }
 
 pub fn mark(run: &mut Run, id: &str, status: Mark, reason: &str) -> Result<()> {
-    let id = id.parse::<u32>().map_or_else(|_| id.to_owned(), |number| format!("task-{number:03}"));
+    let id = id.parse().map_or_else(|_| id.to_owned(), mission::task_id);
     let note = format!("{MARKED}{status} by the user{}{reason}", if reason.is_empty() { "" } else { ": " });
     let task = run.task_mut(&id)?;
     ensure!(

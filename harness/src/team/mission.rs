@@ -40,7 +40,7 @@ pub fn parse(text: &str) -> Result<Vec<Spec>> {
         };
         if !task.is_empty() {
             ensure!(specs.len() < MAX_LINES, "it has more than {MAX_LINES} tasks; split it");
-            specs.push(Spec { id: format!("task-{:03}", specs.len() + 1), title: task.to_owned(), ..Spec::default() });
+            specs.push(Spec { id: task_id(specs.len() + 1), title: task.to_owned(), ..Spec::default() });
         }
         if let Some(check) = check {
             let Some(spec) = specs.last_mut() else { bail!("line {number}: a check with no task; put it after one") };
@@ -49,6 +49,10 @@ pub fn parse(text: &str) -> Result<Vec<Spec>> {
     }
     ensure!(!specs.is_empty(), "it has no task; write one on each line");
     Ok(specs)
+}
+
+pub(super) fn task_id(number: usize) -> String {
+    format!("task-{number:03}")
 }
 
 /// As a plan would read them.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::commands::COORDINATOR_LOCK;
 use crate::engine::Slot;
-use crate::run::team::{Member, Role, Team};
+use crate::run::team::{Doing, Member, Role, Team};
 use crate::run::{Run, State};
 
 #[derive(Debug, Serialize)]
@@ -23,12 +23,25 @@ pub struct TeamStatus {
 pub struct WorkerStatus {
     pub name: String,
     pub role: Role,
-    /// What it is doing; else `idle`, `stopped` with its team, or `dead`.
-    pub state: String,
+    pub state: WorkerState,
     pub task: Option<String>,
     pub since: Option<Timestamp>,
     /// Only of a process that is alive.
     pub pid: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WorkerState {
+    Idle,
+    /// With its team.
+    Stopped,
+    /// Its process ended without a word.
+    Dead,
+    #[serde(untagged)]
+    #[strum(to_string = "{0}")]
+    Busy(Doing),
 }
 
 /// A killed coordinator could not say that it had stopped.
@@ -48,10 +61,10 @@ impl TeamStatus {
                 name: member.name.clone(),
                 role: member.role,
                 state: match activity {
-                    Some(_) if reported != pid => "dead".to_owned(),
-                    _ if state != State::Active => "stopped".to_owned(),
-                    Some(activity) => activity.doing.to_string(),
-                    None => "idle".to_owned(),
+                    Some(_) if reported != pid => WorkerState::Dead,
+                    _ if state != State::Active => WorkerState::Stopped,
+                    Some(activity) => WorkerState::Busy(activity.doing),
+                    None => WorkerState::Idle,
                 },
                 task: activity.and_then(|activity| activity.task.clone()),
                 since: activity.map(|activity| activity.since),
