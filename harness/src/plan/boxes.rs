@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lines::{Line, folded};
 use crate::pattern::pattern;
 
-const BOX: &str = r"[\[［](?<mark>\s*(?:[xXｘＸхХ]|[^\w\s\]］])?\u{fe0f}?\s*)[\]］]";
+const BOX: &str = r"[\[［](?<mark>\s*[^\s\]］_]?\u{fe0f}?\s*)[\]］]";
 const TICKS: [char; 11] = ['x', 'X', 'ｘ', 'Ｘ', 'х', 'Х', '×', '✓', '✔', '✅', '√'];
 
 pub struct Checkbox<'a> {
@@ -24,7 +24,8 @@ pub fn read<'a>(line: &'a Line) -> Option<Checkbox<'a>> {
     let item = pattern!(r"^(?:[-*+•–—－＊]|(?<number>[0-9]+)[.)])\s*", BOX);
     let found = item.captures(&line.text)?;
     let rest = &line.text[found.get(0)?.end()..];
-    if is_link(rest) && !found["mark"].trim().is_empty() {
+    let is_label = found["mark"].contains(|mark: char| mark.is_alphanumeric() && !TICKS.contains(&mark));
+    if is_label || is_link(rest) && !found["mark"].trim().is_empty() {
         return None;
     }
     let indented = line.raw.find(line.text.chars().next()?)?;
@@ -43,6 +44,9 @@ pub fn read<'a>(line: &'a Line) -> Option<Checkbox<'a>> {
 /// Whether a person would see a box here, in whatever form.
 pub fn looks_like_one(text: &str) -> bool {
     const START: &str = r"(?:^(?:[\W_\d]|[A-Za-z]\d*[.):])*?|^\|.*\|\s*)";
+    if !text.contains(['[', '☐', '☑', '☒', '□', '⬜']) {
+        return false;
+    }
     let found = pattern!(START, r"(?:\[(?:\s+|\s*[xX]\s*)\\?\]|[-*+]\s*\[\]|[☐☑☒□⬜])").find(text);
     found.is_some_and(|found| !found.as_str().contains(['`', '"']) && !is_link(&text[found.end()..]))
 }
@@ -54,13 +58,14 @@ fn is_link(after_brackets: &str) -> bool {
 fn split_id(text: &str) -> (Option<String>, String) {
     let id = pattern!(
         r"^(?<bold>\*\*|__)?(?i:(?:task|todo|step)\s*)?#?",
-        r"(?<id>(?:[A-ZＡ-Ｚ]+|[a-z])?\d{1,9}(?:\.\d{1,9})*[a-z]?)",
+        r"(?<id>(?:[A-ZＡ-Ｚ]+|[a-z])?\d+(?:\.\d+)*[a-z]?)",
         r"(?<end>(?:\*\*|__)?\s*(?:\\?[.:)．：）、。]|[-–—]\s)(?:\*\*|__)?|\*\*|__|\s)",
     );
     let parts = id.captures(text).map(|found| (&text[found[0].len()..], found)).filter(|(rest, found)| {
         // Neither "3 more tests" nor "10:30 call" has an id, but "1.2 Title" has.
         let ends_well = !found["end"].trim().is_empty() || found["id"].contains('.');
-        ends_well && !(found["end"].ends_with(['.', ':']) && rest.starts_with(char::is_numeric))
+        let is_short = found["id"].split(|digit: char| !digit.is_numeric()).all(|number| number.chars().count() <= 9);
+        ends_well && is_short && !(found["end"].ends_with(['.', ':']) && rest.starts_with(char::is_numeric))
     });
     let Some((rest, found)) = parts else { return (None, text.to_owned()) };
     let open_bold = found.name("bold").map(|bold| bold.as_str()).filter(|bold| !found["end"].contains(bold));

@@ -4,7 +4,7 @@
 use super::fault::quoted;
 use super::lines::{code_spans, folded};
 use super::{Fault, FaultCode};
-use crate::pattern::pattern;
+use crate::pattern::{WORD, pattern};
 
 const ONE_PER_SPAN: &str = "write only commands that must exit 0, as in Verify: `cargo test` and `test -f out.csv`";
 
@@ -127,14 +127,19 @@ fn doubt(line: usize, code: &str, rest: &[Clause]) -> Option<Reading> {
 }
 
 pub fn speaks_of_failure(text: &str) -> bool {
+    if text.is_empty() {
+        return false;
+    }
     let text = words(text);
-    let text = pattern!(r"\b(?:no|0|zero|without) (?:errors?|fail\w*|warnings?)").replace_all(&text, "");
+    let text = pattern!(r"\b(?:no|0|zero|without) (?:errors?|fail[[:word:]]*|warnings?)").replace_all(&text, "");
     let failure = pattern!(
         r"\b(?:fail|error|reject|refus|abort|panic|crash|non-? ?zero|nothing|empty|false\b|red\b|not?\b|never)|n't|!=|≠",
-        r"|\b(?:exit\w*|returns?|status|code|rc)\b(?:\W|with|code|status|is|of|0 or)*[1-9]|^\W*[1-9]\d*\W*$",
         r"|\b(?:exits?|code|status)(?: with)? (?:one|two)\b",
     );
-    failure.is_match(&text)
+    let status = || {
+        pattern!(r"\b(?:exit\w*|returns?|status|code|rc)\b(?:\W|with|code|status|is|of|0 or)*[1-9]|^\W*[1-9]\d*\W*$")
+    };
+    failure.is_match(&text) || text.contains(|digit| matches!(digit, '1'..='9')) && status().is_match(&text)
 }
 
 fn means_success(words: &str) -> bool {
@@ -160,9 +165,14 @@ fn words(text: &str) -> String {
 }
 
 fn not_a_command(line: usize, code: &str) -> Option<Reading> {
-    if pattern!(r"^(?:|\.\.\.|…|(?i:todo|tbd))$|^[^'\x22\n]*(?:^|\s)<[A-Za-z][\w -]*\w>(?:\s|$)").is_match(code) {
+    let has_blank = || pattern!(r"^[^'\x22\n]*(?:^|\s)<[A-Za-z][\w -]*\w>(?:\s|$)").is_match(code);
+    if matches!(code.to_lowercase().as_str(), "" | "..." | "…" | "todo" | "tbd") || code.contains('<') && has_blank()
+    {
         let cause = format!("{} is a placeholder", quoted(code));
         return Some(refusal(line, FaultCode::Placeholder, cause, "write the real command"));
+    }
+    if code.contains(' ') || !code.contains(['/', '.']) {
+        return None;
     }
     let is_file = pattern!(r"^[\w./\\*-]*(?:/|\.[A-Za-z]\w*)(?::[\d-]+)?$").is_match(code);
     let is_script = pattern!(r"\.(?:sh|bash|bats|bat|cmd|ps1|exe)$|^\.[/\\].*\.(?:py|rb|pl|[cm]?js)$").is_match(code);
@@ -183,11 +193,12 @@ fn bare_command(sentence: &str) -> Option<Clause> {
         pattern!(r"\s(?:exits|passes|succeeds|fails|prints|outputs|returns|should|must|→)(?:[\s.][^'\x22]*)?$");
     let (code, said) = sentence.split_at(verdict.find(&sentence).map_or(sentence.len(), |found| found.start()));
     let unquoted = pattern!(r#"'[^']*'|"[^"]*""#).replace_all(code, "_");
-    let starts_as_one = pattern!(r"^(?:[a-z./~$!\[(<][!-~]*|[A-Z_]+=\S*|[A-Z][a-z]+-[A-Z]\w+)(?:\s|$)");
+    let starts_as_one = pattern!(r"^(?:[a-z./~$!\[(<][!-~]*|[A-Z_]+=\S*|[A-Z][a-z]+-[A-Z]", WORD, r"+)(?:\s|$)");
     let is_prose = pattern!(
         r"^(?:a|an|all|no|none|n/?a|nothing|manual|by|see|run|open|look|check|ensure|confirm|verify|tests|same|make sure)(?:\s|$)",
         r"|(?:^|\s)(?:the|that|it|is|are|was|has|have|and|or|with|when|manually|visually|works?|looks?|pass|exists?",
-        r"|matches|contains|shows|loads|renders|appears|correctly)(?:\s|$)|[\w)][.,]$|\w, |\s\([\w\s]*\)$|[`'\x22]|\\$",
+        r"|matches|contains|shows|loads|renders|appears|correctly)(?:\s|$)|[`'\x22]|\\$",
+        &format!(r"|[{WORD})][.,]$|{WORD}, |\s\([{WORD}\s]*\)$"),
     );
     let command = starts_as_one.is_match(code) && !is_prose.is_match(&unquoted);
     command.then(|| Clause { code: code.trim().to_owned(), words: words(said) })

@@ -63,7 +63,9 @@ pub fn segments(text: &str) -> Vec<&str> {
     let (mut segments, mut start) = (Vec::new(), 0);
     for ((at, bar), end) in bars.iter().zip(ends) {
         let next = &text[at + bar.len()..end];
-        let is_titled = || pattern!(r"^[\s*_]*(?:\p{Lu}|blocks\W|commit\W|references\W)").is_match(next);
+        let name = next.trim_start_matches(|mark: char| mark.is_whitespace() || matches!(mark, '*' | '_'));
+        let is_titled =
+            || name.starts_with(char::is_uppercase) || pattern!(r"^(?:blocks|commit|references)\b").is_match(name);
         if field(next).is_some_and(|field| field.label != Label::Other || is_titled()) {
             segments.push(&text[start..*at]);
             start = at + bar.len();
@@ -75,10 +77,13 @@ pub fn segments(text: &str) -> Vec<&str> {
 
 pub fn field(text: &str) -> Option<Field<'_>> {
     let label = pattern!(
-        r"^\s*(?<open>[*_]*)(?<name>\p{L}[\p{L}\s_/-]*?)(?<early>[*_]*)\s*",
+        r"^\s*(?<open>[*_]*)(?<name>[[:alpha:][:^ascii:]--\s][[:alpha:][:^ascii:]\s_/-]*?)(?<early>[*_]*)\s*",
         r"(?:[(（](?<note>[^)）]*)[)）])?(?<late>[*_]*)\s*[:：]",
     );
     let found = label.captures(text)?;
+    if found["name"].contains(|part: char| !(part.is_ascii() || part.is_alphabetic() || part.is_whitespace())) {
+        return None;
+    }
     let mut value = text[found[0].len()..].trim();
     if found["early"].is_empty() && found["late"].is_empty() {
         let open = &found["open"];

@@ -73,7 +73,7 @@ fn too_large(line: usize, cause: String) -> Plan {
 
 fn section_named(heading: &Line) -> Option<Section> {
     let name = folded(&heading.text);
-    match pattern!(r"\(.*\)|\P{L}").replace_all(&name, "").as_ref() {
+    match pattern!(r"\(.*\)").replace(&name, "").replace(|part: char| !part.is_alphabetic(), "").as_str() {
         "todos" => Some(Section::Todos),
         "finalverificationwave" => Some(Section::FinalWave),
         _ => None,

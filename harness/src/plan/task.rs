@@ -58,19 +58,23 @@ fn details(body: &[Line]) -> String {
 
 impl Draft {
     fn read_title(&mut self, line: usize, title: &str) {
-        let note = pattern!(
-            r"(?i)[(（](?<before>[^()]*,\s*)?(?:depends[\s_-]on|blocked[\s_-]by)\s*[:：]",
-            r"(?<value>[^()）]*?)(?<after>,\s*\w+\s*:[^()]*)?[)）]",
-        );
+        let note = || {
+            pattern!(
+                r"(?i)[(（](?<before>[^()]*,\s*)?(?:depends[\s_-]on|blocked[\s_-]by)\s*[:：]",
+                r"(?<value>[^()）]*?)(?<after>,\s*\w+\s*:[^()]*)?[)）]",
+            )
+        };
         let mut title = title.to_owned();
-        if let Some(found) = note.captures(&title) {
+        if let Some(found) = title.contains([':', '：']).then(|| note().captures(&title)).flatten() {
             self.read_value(line, Label::BlockedBy, &found["value"]);
             if found.name("before").or(found.name("after")).is_none() {
                 title = title.replacen(&found[0], "", 1);
             }
         }
         let title = single_spaced(&title);
-        self.spec.title = pattern!(r"^\*\*([^*]+)\*\*$").replace(&title, "$1").trim().to_owned();
+        let bold = title.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+        self.spec.title =
+            bold.filter(|inside| !inside.is_empty() && !inside.contains('*')).unwrap_or(&title).trim().to_owned();
     }
 
     /// Returns how many of the lines below belong to the field.

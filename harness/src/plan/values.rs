@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use super::Tier;
 use super::fault::quoted;
 use super::lines::{code_spans, folded};
-use crate::pattern::pattern;
+use crate::pattern::{WORD, pattern};
 
 const LONGEST_TIMEOUT: SignedDuration = SignedDuration::from_hours(3);
 
@@ -69,7 +69,7 @@ pub fn inputs(value: &str) -> Result<Vec<String>, String> {
 }
 
 fn checked_glob(glob: &str) -> Result<String, String> {
-    if pattern!(r"^(?:[/~]|[A-Za-z]:|$)|(?:^|/)\.\.(?:/|$)|\\[\w*]").is_match(glob) {
+    if pattern!(r"^(?:[/~]|[A-Za-z]:|$)|(?:^|/)\.\.(?:/|$)|\\\*|\\", WORD).is_match(glob) {
         return Err(format!("write {} from the project's root, with forward slashes", quoted(glob)));
     }
     Glob::new(glob).map_err(|error| format!("mend {}: {}", quoted(glob), error.kind()))?;
