@@ -143,6 +143,37 @@ fn an_https_address_goes_through_the_https_proxy() {
     assert_degraded(&user, user.bootstrap().says("HTTPS_PROXY"), "download-stalled");
 }
 
+// Elsewhere certificates come from the system alone.
+#[cfg(target_os = "linux")]
+#[test]
+fn https_goes_through_a_connect_proxy_once_its_certificate_is_trusted() {
+    use std::io::{BufRead, BufReader};
+
+    let mut user = user();
+    for name in ["site", "other"] {
+        let request = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout {name}.key -out {name}.pem \
+             -subj /CN={name} -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        );
+        user.run(tools::system("openssl"), &request.split(' ').collect::<Vec<_>>()).ok();
+    }
+    let mirror = user.mirror.url();
+    let mut node = user.command(tools::system("node"));
+    node.arg(tools::repository().join("tests/e2e/support/tls_proxy.js")).stdout(std::process::Stdio::piped());
+    node.args(["site.key", "site.pem", mirror.rsplit(':').next().unwrap()]);
+    let mut proxy = omo_host::process::Tree::spawn(node).unwrap();
+    user.set_env("HTTPS_PROXY", BufReader::new(proxy.stdout().unwrap()).lines().next().unwrap().unwrap());
+    // The mirror itself has no TLS, so only the tunnel leads to it.
+    user.set_env("npm_config_registry", mirror.replace("http:", "https:"));
+
+    user.set_env("SSL_CERT_FILE", user.project.join("other.pem"));
+    let hint = assert_degraded(&user, user.bootstrap().says("certificate"), "download-failed");
+    assert_eq!(user.mirror.requests_for("ast-grep"), 0);
+    user.set_env("SSL_CERT_FILE", user.project.join("site.pem"));
+    assert_heals(&user, &hint);
+    assert_eq!(user.mirror.requests_for("ast-grep"), 1);
+}
+
 #[test]
 fn the_registry_is_the_users_and_not_the_projects() {
     let mut user = user();
