@@ -2,19 +2,28 @@
 // macOS does not enforce `ulimit -v`.
 #![cfg(target_os = "linux")]
 
+mod counts;
+mod passed_over;
+mod programs;
+
 use std::io;
 use std::path::Path;
 use std::process::Command;
 
 use omo_harness::engine::Store;
+use omo_host::process::shell_word;
 use serde_json::json;
 
+use crate::gate::marker::{Direct, assert_has, plan};
+use crate::gate::project::PLAN_PATH;
 use crate::support::*;
+
+const HUGE: u64 = 11 << 30;
 
 /// Runs omo with 500 MB of address space. Each of glibc's arenas would reserve 64 MB of it.
 fn capped(user: &User, arguments: &str) -> Command {
     let mut command = user.command("/bin/sh");
-    command.args(["-c", &format!("ulimit -v 512000 && exec \"$0\" {arguments}")]).arg(tools::omo());
+    command.args(["-c", &format!("ulimit -S -v 512000 && exec \"$0\" {arguments}")]).arg(tools::omo());
     command.env("MALLOC_ARENA_MAX", "1").env("RAYON_NUM_THREADS", "2");
     command
 }
@@ -26,10 +35,25 @@ fn refusal(user: &User, arguments: &str) -> Ran {
     ran
 }
 
-/// 8 GB that take no room.
 fn write_huge(file: &Path) {
     write(file, "");
-    fs_err::File::create(file).unwrap().set_len(8 << 30).unwrap();
+    lengthen(file, HUGE);
+}
+
+/// With a hole, which takes no room.
+fn lengthen(file: &Path, size: u64) {
+    fs_err::OpenOptions::new().write(true).open(file).unwrap().set_len(size).unwrap();
+}
+
+/// Codex needs more than omo is given, so it is freed of the cap. `first` is a script that runs before it.
+fn wrap_codex(user: &User, first: &str) {
+    user.remove_program("codex");
+    let codex = shell_word(&tools::codex());
+    write_program(user.program("codex"), &format!("ulimit -S -v unlimited\n{first}\nexec {codex} \"$@\""));
+}
+
+fn capped_server(user: &User) -> Direct {
+    Direct::through(user, McpClient::start(capped(user, "mcp")))
 }
 
 #[test]
@@ -89,6 +113,31 @@ fn a_huge_state_file_is_named_and_a_peers_is_no_run() {
     user.omo(&["ulw-loop", "create-goals", "--goal", "Work", "--check", "true"]).ok();
     write_huge(&Store::of(&user.layout(), &user.project).slots()[0].file("run.json"));
     refusal(&user, "status --check").failed().says("run.json is larger than 256 MB");
+}
+
+#[test]
+fn a_huge_artifact_or_session_file_is_refused() {
+    let user = User::with_omo();
+    user.write(PLAN_PATH, plan("true"));
+    let mut server = capped_server(&user);
+    server.prompt("$start-work");
+    write_huge(&user.project.join(".omo/evidence/film"));
+    let attestation = json!({"task": "1", "gate": "manual_qa", "note": "seen", "artifact": ".omo/evidence/film"});
+    assert_has(&server.call("task_attest", attestation), &["film", "256 MB"]);
+
+    let threads = walkdir::WalkDir::new(user.layout().data().join("threads")).into_iter().flatten();
+    threads.filter(|it| it.file_type().is_file()).for_each(|it| write_huge(it.path()));
+    assert_has(&server.prompt("$ulw go on").to_string(), &["threads", "256 MB"]);
+}
+
+#[test]
+fn huge_ignored_files_are_not_copied_for_a_team() {
+    let user = User::new();
+    wrap_codex(&user, "");
+    user.write(PLAN_PATH, plan("false"));
+    user.write(".gitignore", "data\n");
+    write_huge(&user.project.join("data/disk"));
+    refusal(&user, &format!("team 1 {PLAN_PATH}")).failed().says("over 10 GB").says("--setup");
 }
 
 #[test]
