@@ -38,7 +38,7 @@ pub fn run() {
     }
 }
 
-fn fill(user: &User, decisions: usize, pages: usize) {
+pub fn fill(user: &User, decisions: usize, pages: usize) {
     let mut random = fastrand::Rng::with_seed(1);
     let mut prose = |words: usize| (0..words).map(|_| format!("term{} ", random.u32(..5000))).collect::<String>();
     let line = |number: usize| {
