@@ -128,7 +128,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match parse() {
         Ok(cli) => cli,
         // Not clap's exit code 2, which tells Codex to block.
         Err(usage) if ulw_loop::print_usage_as_json(&usage) => return ExitCode::FAILURE,
@@ -149,6 +149,16 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Codex waits for two of the commands, so they are spared the building of all the others' parsers.
+fn parse() -> Result<Cli, clap::Error> {
+    let command = match &std::env::args_os().collect::<Vec<_>>()[..] {
+        [_, word] if word == "hook" => Command::Hook,
+        [_, word] if word == "mcp" => Command::Mcp,
+        _ => return Cli::try_parse(),
+    };
+    Ok(Cli { json: false, dry_run: false, command })
 }
 
 fn exit_code(succeeded: bool) -> ExitCode {

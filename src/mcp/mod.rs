@@ -1,7 +1,7 @@
 //! The MCP server: the model's tools, and the hooks that need the thread's sandbox.
 
 mod arguments;
-mod exit;
+mod group;
 mod hooks_off;
 mod lsp_tools;
 mod memory_tools;
@@ -43,20 +43,14 @@ pub fn serve(layout: Layout) -> Result<()> {
     std::env::set_current_dir(layout.codex_home()).or_else(|_| std::env::set_current_dir(std::env::temp_dir()))?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        let serving = async {
-            // Each read is a hand-over between threads, and a long prompt would take a hundred of them.
-            let input = tokio::io::BufReader::with_capacity(64 * 1024, tokio::io::stdin());
-            Server::new(layout).serve((input, tokio::io::stdout())).await?.waiting().await?;
-            anyhow::Ok(())
-        };
-        tokio::select! {
-            served = serving => served,
-            () = exit::asked_to_end() => Ok(()),
-        }
+        group::join_parent()?;
+        // Each read is a hand-over between threads, and a long prompt would take a hundred of them.
+        let input = tokio::io::BufReader::with_capacity(64 * 1024, tokio::io::stdin());
+        Server::new(layout).serve((input, tokio::io::stdout())).await?.waiting().await?;
+        Ok(())
     });
     // A thread may still be blocked on stdin.
     runtime.shutdown_background();
-    exit::leave_process_group();
     served
 }
 

@@ -12,7 +12,7 @@ use crate::thread::Thread;
 
 type Handler = Box<dyn Fn(&Thread, Value) -> Result<String> + Send + Sync>;
 
-/// The arguments of a tool that takes none.
+// The arguments of a tool that takes none. A doc comment would be shown to the model.
 #[derive(serde::Deserialize, JsonSchema)]
 pub struct Nothing {}
 

@@ -120,7 +120,7 @@ fn no_server_outlives_a_killed_codex_or_a_killed_omo() {
     user.model.script([patch("*** Begin Patch\n*** Add File: a.go\n+package a\n*** End Patch"), say("done")]);
     codex.turn("add a file").ok();
     wait_until("the server to start", is_alive);
-    // Dropping either client sends SIGKILL to its own process group.
+    // Dropping Codex sends SIGKILL to its process group, omo included.
     drop(codex);
     wait_until("the server to end with Codex", || !is_alive());
 

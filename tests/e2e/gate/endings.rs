@@ -1,5 +1,9 @@
 //! Every loop ends, and says how.
 
+use std::process::Stdio;
+
+use omo_host::process;
+use rustix::process::{Pid, Signal, getpgid, kill_process_group};
 use serde_json::json;
 
 use super::marker::*;
@@ -144,4 +148,25 @@ fn an_interrupt_kills_the_check_records_no_failure_and_pauses() {
         // A recorded failure would make it `proven`.
         assert_has(&shown(codex.turn(resume)), &[COMPLETE, "held"]);
     }
+}
+
+#[test]
+fn ctrl_c_in_codex_exec_spares_the_server_which_pauses_the_run() {
+    let user = marker_user();
+    user.write(PLAN_PATH, plan(HANGS));
+    user.model.script([tick_all()]);
+    let mut command = user.command(tools::codex());
+    command.args(["exec", "$start-work"]);
+    let codex = process::start(command, Stdio::null()).unwrap();
+    wait_until("the check to hang", || user.project.join(".omo/hanging").exists());
+    kill_process_group(Pid::from_raw(codex.id() as i32).unwrap(), Signal::INT).unwrap();
+    process::collect(codex, PATIENCE).unwrap();
+    wait_for_the_check_to_die(&user);
+    assert_state(&user, "paused");
+}
+
+#[test]
+fn the_server_leaves_codex_no_process_group_to_wait_for() {
+    let server = User::with_omo().mcp_server();
+    assert_eq!(getpgid(Pid::from_raw(server.rpc.process_id() as i32)), getpgid(None));
 }
