@@ -6,20 +6,21 @@ use std::thread;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::set_up::Contender;
-use crate::measure::{Case, compare};
+use super::set_up::{Contender, LAUNCH};
+use crate::measure::{Case, compare, time};
 use crate::support::{User, feed, tools};
 
 const PATCH: &str = "*** Begin Patch\n*** Add File: src/m0.js\n+export const price = 1;\n*** End Patch";
 
-pub fn run(contenders: [&Contender; 3]) {
+/// The first contender is omo.
+pub fn run(contenders: &[Contender; 4]) {
     let command = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "README.md"});
     let edit = json!({"tool_name": "apply_patch", "tool_input": {"command": PATCH}, "tool_response": "A src/m0.js"});
     for Contender { user, .. } in contenders {
         user.write("src/m0.js", "export const price = 1;\n");
         user.exec("hello").ok();
     }
-    let listed = contenders.map(|it| it.user.app_server().hooks());
+    let listed = contenders.each_ref().map(|it| it.user.app_server().hooks());
     let mut server = contenders[0].user.mcp_server();
     for (name, fields) in [
         ("SessionStart", json!({"source": "startup"})),
@@ -53,6 +54,10 @@ pub fn run(contenders: [&Contender; 3]) {
         let mut cases: Vec<Case> = runs.iter_mut().map(|(row, run)| (row.as_str(), run.as_mut() as _)).collect();
         compare(15, &mut cases);
     }
+    let user = &contenders[0].user;
+    let mut nothing = user.app_server().hooks().swap_remove(0);
+    nothing["command"] = tools::system("true").to_str().into();
+    time("A command hook that only runs `true`", 45, || run_commands(user, &[&nothing], &json!({})));
 }
 
 fn event(user: &User, name: &str, fields: &Value) -> Value {
@@ -78,6 +83,7 @@ fn run_commands(user: &User, handlers: &[&Value], event: &Value) {
             let data = user.codex_home.join("plugins/data").join(hook["pluginId"].as_str().unwrap().replace('@', "-"));
             let mut command = user.command(tools::system("bash"));
             command.args(["-c", hook["command"].as_str().unwrap()]).env("PLUGIN_ROOT", root).env("PLUGIN_DATA", data);
+            command.env(LAUNCH, "alone");
             scope.spawn(|| drop(feed(command, event.to_string()).ok()));
         }
     });

@@ -29,10 +29,10 @@ pub fn run() {
     turns::run(&all);
 }
 
-/// Beside oh-my-codex's idle hooks, which are the least that it can cost.
 pub fn run_alone() {
-    let [omo, lazycodex, omx] = &[Contender::omo(), Contender::lazycodex(), Contender::idle_oh_my_codex()];
-    hooks::run([omo, lazycodex, omx]);
+    let all = [Contender::omo(), Contender::lazycodex(), Contender::oh_my_codex(), Contender::idle_oh_my_codex()];
+    hooks::run(&all);
+    let [omo, .., omx] = &all;
     compare(
         15,
         &mut [

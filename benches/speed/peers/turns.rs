@@ -6,9 +6,9 @@ use super::set_up::Contender;
 use crate::measure::print_millis;
 use crate::support::{User, patch, say, shell};
 
-const ROUNDS: usize = 49;
+const ROUNDS: usize = 105;
 /// A peer's turn is long and its share stands far above the noise, so it takes part in fewer rounds.
-const PEERS_EVERY: usize = 7;
+const PEERS_EVERY: usize = 15;
 
 /// The first contender is the baseline. Each sample is a turn less that round's bare turn.
 pub fn run(contenders: &[Contender; 5]) {
@@ -35,6 +35,15 @@ pub fn run(contenders: &[Contender; 5]) {
             print_millis(&row, samples[index].iter().map(|sample| sample[column]).collect());
         }
     }
+    let [low, high] = where_the_median_lies(samples[1].iter().map(|[wall, _]| *wall).collect());
+    println!("  The median time added by omo lies between {low:.0} and {high:.0}, with 95% confidence");
+}
+
+/// By rank: the count of samples below the true median has a standard deviation of half their number's root.
+fn where_the_median_lies(mut samples: Vec<f64>) -> [f64; 2] {
+    samples.sort_by(f64::total_cmp);
+    let reach = (samples.len() as f64).sqrt().ceil() as usize;
+    [samples[samples.len() / 2 - reach], samples[samples.len() / 2 + reach]]
 }
 
 fn script(user: &User) {
