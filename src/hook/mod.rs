@@ -4,6 +4,7 @@ mod pre_tool_use;
 mod session_start;
 mod wire;
 
+use std::cell::LazyCell;
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 
@@ -47,7 +48,8 @@ fn respond(
     cancelled: &(dyn Fn() -> bool + Sync),
 ) -> Result<String> {
     let Input { session_id, event } = Input::deserialize(event).context("the event has an unknown form")?;
-    let thread = Thread::new(layout, meta, Some(&session_id), cancelled);
+    // SessionStart has none.
+    let thread = LazyCell::new(|| Thread::new(layout, meta, Some(&session_id), cancelled));
     let plugin = || Plugin::installed(layout).context("the plugin is not in Codex's cache");
     let skills =
         || Skills::of_plugin(&plugin().map_or_else(|_| layout.plugin_cache(), |plugin| plugin.root), &thread.settings);
