@@ -56,7 +56,8 @@ impl Advisor {
         // Both CLIs take a leading slash for a command of their own.
         let input = if question.starts_with('/') { format!(" {question}") } else { question.to_owned() };
         let command = caller.shell.command(&format!("{} {}", script_word(&program), self.flags()), caller.cwd)?;
-        let output = process::collect(process::start(command, process::input(input.as_bytes())?)?, limit)?;
+        let output = process::collect(process::start(command, process::input(input.as_bytes())?)?, limit)
+            .with_context(|| format!("{self} was ended; ask for a shorter answer"))?;
 
         let answer = without_escapes(&String::from_utf8_lossy(&output.stdout));
         let fault = match output.exit {

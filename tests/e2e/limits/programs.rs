@@ -13,9 +13,9 @@ fn a_program_that_never_stops_printing_is_ended() {
     wrap_codex(&user, r#"case "$*" in *app-server*) exec cat /dev/zero ;; esac"#);
     refusal(&user, "doctor").says("did not answer `initialize`");
     write_program(user.program("claude"), "cat /dev/zero");
-    refusal(&user, "ask claude why").failed().says("more than 64 MB");
+    refusal(&user, "ask claude why").failed().says("claude was ended").says("more than 64 MB");
     write_program(user.program("git"), "cat /dev/zero");
-    refusal(&user, "comments").failed().says("more than 64 MB");
+    refusal(&user, "comments").failed().says("needs git").says("more than 64 MB");
 }
 
 #[test]
