@@ -51,6 +51,8 @@ impl Contender {
         let mut user = User::new().with_tools();
         user.set_env("OMX_AUTO_UPDATE", "0");
         user.set_env("OMX_ENTRY_PATH", package("oh-my-codex/dist/cli/omx.js"));
+        // Its SessionStart fails without the folder, which the rig's repository lacks.
+        user.write(".git/info/exclude", "");
         user.link_program("omx", package(".bin/omx"));
         copy_tree(&package("oh-my-codex/plugins/oh-my-codex"), &user.scratch("marketplace/plugin"));
         install(&user, "oh-my-codex");
