@@ -91,7 +91,7 @@ pub fn links_in(markdown: &str) -> Vec<String> {
         if matches!(link_type, LinkType::WikiLink { .. }) {
             return Some(dest_url.trim().to_owned()).filter(|_| !target.is_empty());
         }
-        let decoded = url::form_urlencoded::parse(target.as_bytes()).next()?.0;
+        let decoded = percent_encoding::percent_decode_str(target).decode_utf8_lossy();
         (is_markdown(target) && !target.contains(['/', ':'])).then(|| decoded.into_owned())
     };
     Parser::new_ext(markdown, Options::ENABLE_WIKILINKS).filter_map(target).collect()
@@ -141,4 +141,14 @@ fn list(field: &Field) -> Vec<String> {
         }
         items.iter().map(|item| scalar(item)).filter(|item| !item.is_empty()).collect()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_names_its_file_whatever_signs_that_has() {
+        assert_eq!(links_in("[a](c++.md) [b](q&a.md) [c](./x%20=%20y.md#top)"), ["c++.md", "q&a.md", "x = y.md"]);
+    }
 }
