@@ -41,7 +41,7 @@ pub struct Caller<'a> {
     pub cwd: &'a Path,
     pub shell: &'a dyn Shell,
     pub actor: Actor,
-    pub cancelled: &'a dyn Fn() -> bool,
+    pub cancelled: &'a (dyn Fn() -> bool + Sync),
     pub settings: &'a Settings,
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::splice::{Replacement, Spliced, splice};
@@ -37,24 +38,22 @@ struct Failure {
 }
 
 impl AstGrep<'_> {
-    /// After an `Err` nothing has changed. One file's text is in memory at a time.
+    /// After an `Err` nothing has changed. A core holds one file's text at a time.
     pub fn rewrite(&self, query: &Query, rewrite: &str, apply: bool) -> Result<Rewrite> {
         hints::check_variables(&query.pattern, rewrite)?;
         let (by_file, notes) = self.replacements(query, rewrite)?;
         let mut report = Rewrite { applied: apply, notes, ..Rewrite::default() };
 
-        let (mut changing, mut refusals) = (Vec::new(), Vec::new());
-        for (file, replacements) in &by_file {
-            match self.rehearse(file, replacements) {
-                Ok((_, spliced)) if spliced.changed == 0 => {}
-                Ok(_) => {
-                    refusals
-                        .extend(self.caller.resolve_for_writing(Path::new(file)).err().map(|error| error.to_string()));
-                    changing.push((file, replacements));
-                }
-                Err(error) => refusals.push(format!("{error:#}")),
+        let foresee = |(file, replacements): (&String, &Vec<_>)| match self.rehearse(file, replacements) {
+            Ok((_, spliced)) if spliced.changed == 0 => (None, None),
+            Ok(_) => {
+                let refusal = self.caller.resolve_for_writing(Path::new(file)).err().map(|error| error.to_string());
+                (Some(file.clone()), refusal)
             }
-        }
+            Err(error) => (None, Some(format!("{error:#}"))),
+        };
+        let (changing, refusals): (Vec<_>, Vec<_>) = by_file.par_iter().map(foresee).unzip();
+        let [changing, refusals] = [changing, refusals].map(|each| each.into_iter().flatten().collect::<Vec<_>>());
         if !refusals.is_empty() {
             let why = format!("{}. Leave such files out, with paths or globs.", text::listed(refusals, 5));
             ensure!(!apply, "nothing was changed: {why}");
@@ -65,8 +64,8 @@ impl AstGrep<'_> {
         ensure!(!(self.caller.cancelled)(), "cancelled; nothing was changed");
 
         let mut nested = 0;
-        for (file, replacements) in changing {
-            let done = self.rehearse(file, replacements).and_then(|(before, after)| {
+        for file in &changing {
+            let done = self.rehearse(file, &by_file[file]).and_then(|(before, after)| {
                 if apply {
                     self.caller.write_file(Path::new(file), after.text.as_bytes())?;
                 }
