@@ -51,7 +51,7 @@ pub fn looks_like_one(text: &str) -> bool {
     found.is_some_and(|found| !found.as_str().contains(['`', '"']) && !is_link(&text[found.end()..]))
 }
 
-fn is_link(after_brackets: &str) -> bool {
+pub fn is_link(after_brackets: &str) -> bool {
     after_brackets.starts_with('(')
 }
 

@@ -55,11 +55,12 @@ pub fn tick(text: &str, items: &[&Item]) -> String {
     let (mut ticked, mut copied) = (String::with_capacity(text.len()), 0);
     for mark in marks {
         let before = text.get(copied..mark.start).filter(|before| before.ends_with(['[', '［']));
-        if let Some(before) =
-            before.filter(|_| text.get(mark.end..).is_some_and(|after| after.starts_with([']', '］'])))
-        {
-            ticked.extend([before, "x"]);
-            copied = mark.end;
+        let after = text.get(mark.end..).and_then(|after| after.strip_prefix([']', '］']));
+        if let Some((before, after)) = before.zip(after) {
+            copied = text.len() - after.len();
+            // Or the box would turn into a link, and its task would be gone.
+            let gap = if boxes::is_link(after) { " " } else { "" };
+            ticked.extend([before, "x", &text[mark.end..copied], gap]);
         }
     }
     ticked + &text[copied..]

@@ -134,3 +134,11 @@ fn plans_of_the_largest_size_are_read() {
         assert_eq!((plan.items.len(), plan.faults), (1, Vec::new()));
     }
 }
+
+#[test]
+fn a_box_before_a_parenthesis_is_still_a_task_once_ticked() {
+    let text = "- [ ](optional) Add docs\n  Verify: `true`\n";
+    let plan = parse(text);
+    let ticked = parse(&tick(text, &[&plan.items[0]]));
+    assert_eq!((&ticked.items[0].spec, ticked.items[0].ticked), (&plan.items[0].spec, true));
+}
